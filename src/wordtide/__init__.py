@@ -1,0 +1,25 @@
+"""wordtide shows how a body of text changes over time."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from wordtide.errors import InputError as InputError
+    from wordtide.errors import WordtideError as WordtideError
+
+# Loaded on first use, so that `wordtide --help` does not wait for NumPy and Polars.
+_EXPORTS = {
+    "InputError": "wordtide.errors",
+    "WordtideError": "wordtide.errors",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'wordtide' has no attribute {name!r}")
+    return getattr(import_module(_EXPORTS[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

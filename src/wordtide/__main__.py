@@ -1,0 +1,3 @@
+from wordtide.cli.main import main
+
+main()

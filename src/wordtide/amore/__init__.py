@@ -1,0 +1,1 @@
+"""The AMORE benchmark for drift explainers."""

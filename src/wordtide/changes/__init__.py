@@ -1,0 +1,1 @@
+"""Many periods: when a corpus changed."""

@@ -1,0 +1,46 @@
+"""The `wordtide` command. Commands import the library only when they run, so help is quick."""
+
+import io
+import sys
+from contextlib import nullcontext
+from typing import Annotated
+
+import typer
+
+from wordtide.errors import WordtideError
+from wordtide.progress import show_progress
+
+BAD_INPUT = 2
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"wordtide {version('wordtide')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """See how a body of text changes over time."""
+
+
+def main() -> None:
+    """Run the command. A crash keeps Python's traceback and status 1, which no result uses."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a word that the terminal cannot spell
+    try:
+        with show_progress() if sys.stderr.isatty() else nullcontext():
+            app(prog_name="wordtide")
+    except WordtideError as error:
+        from wordtide.report.terminal import console, plain
+
+        console(stderr=True).print(plain(f"Error: {error}"), soft_wrap=True)
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,1 @@
+"""Files and data frames as tables of texts, with their dates and periods."""

@@ -1,0 +1,131 @@
+"""A table that was read, and the search for the columns that a job needs."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from wordtide.errors import InputError, listed
+
+LARGEST_DOCUMENT = 50_000_000  # bytes
+
+# fmt: off
+TEXT_NAMES = frozenset({
+    "text", "texts", "body", "message", "messages", "content", "contents", "comment", "comments",
+    "review", "reviews", "description", "document", "documents", "sentence", "utterance", "query",
+    "question", "tweet", "feedback", "transcript", "abstract", "article", "post", "prompt",
+    "teksti", "texte", "texto", "testo", "tekst", "текст", "文本", "内容", "本文", "ข้อความ",
+})
+# fmt: on
+# Not a word: digits and their separators, an address, or a code such as "T-1042".
+_NOT_PROSE = r"^\s*(?:[\d\s.,:;/+\-TZ%$€]*|\S+@\S+|\w+://\S+|[[:graph:]]*\d[[:graph:]]*)\s*$"
+_GROUP_NAME = re.compile(
+    r"(thread|conversation|conv|convo|dialog|dialogue|chat)(id|uuid|key|no|number|ts)"
+    r"|thread|conversation"
+)
+
+
+def simple_name(name: str) -> str:
+    """A column's name without case, spaces or punctuation."""
+    return re.sub(r"[\s_.\-#]+", "", unicodedata.normalize("NFC", name)).casefold()
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows as the user gave them. Cells of CSV and xlsx files are strings, as typed."""
+
+    frame: pl.DataFrame
+    name: str
+    """What messages call it: a file's name, or "the reference"."""
+    notes: tuple[str, ...] = ()
+    """What the reader skipped or assumed, to be shown to the user."""
+    files: tuple[Path, ...] = ()
+    """The files that were read, which no output may replace."""
+
+    def find(self, name: str) -> str | None:
+        """The column called `name`, in any case or spacing, if there is just one."""
+        if name in self.frame.columns:
+            return name
+        alike = [own for own in self.frame.columns if simple_name(own) == simple_name(name)]
+        return alike[0] if len(alike) == 1 else None
+
+    def column(self, name: str) -> pl.Series:
+        found = self.find(name)
+        if found is None:
+            raise InputError(
+                f"There is no column {name!r} in {self.name}. It has {listed(self.frame.columns)}."
+            )
+        return self.frame[found]
+
+    def strings(self, name: str) -> pl.Series:
+        """A column of single values, such as ids or texts, as strings."""
+        column = self.column(name)
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
+            raise InputError(f"Column {name!r} of {self.name} holds {column.dtype}, not text.")
+        return column.cast(pl.String)
+
+    def text_columns(self, names: str | Sequence[str] | None = None) -> list[str]:
+        """The columns given, or else the one that plainly holds the texts."""
+        if names:
+            return [self.column(n).name for n in ([names] if isinstance(names, str) else names)]
+        candidates = self.text_candidates()
+        if len(candidates) == 1:
+            return candidates
+        if candidates:
+            raise InputError(
+                f"In {self.name} the text could be in {listed(candidates)}. "
+                "Choose with --text, which can be repeated to join columns."
+            )
+        raise InputError(
+            f"No column of {self.name} looks like text. It has {listed(self.frame.columns)}. "
+            "Name one with --text."
+        )
+
+    def text_candidates(self) -> list[str]:
+        """The columns that may hold the texts: one, unless the table is ambiguous."""
+        sample = self.frame.gather_every(len(self.frame) // 2_000 + 1)
+        plain = [name for name in sample.columns if simple_name(name) == "text"]
+        if plain or sample.width == 1:
+            return plain or sample.columns
+        sizes = {column.name: _prose_size(column) for column in sample}
+        longest = max(sizes.values(), default=0)
+        # A telling name counts for a lot, but not against a column of far longer prose.
+        named = [n for n in sizes if _is_text_name(n) and sizes[n] > longest / 10]
+        rivals = named or [name for name in sizes if sizes[name] > 0]
+        return [name for name in rivals if sizes[name] > max(sizes[n] for n in rivals) / 3]
+
+    def texts(self, columns: Sequence[str]) -> pl.Series:
+        """One string for each row: the columns joined by a line break, "" where all are null."""
+        parts = pl.DataFrame({str(i): self.strings(name) for i, name in enumerate(columns)})
+        joined = pl.concat_str(pl.all(), separator="\n", ignore_nulls=True)
+        texts = (parts if parts.width == 1 else parts.select(joined)).to_series().fill_null("")
+        too_long = (texts.str.len_bytes() > LARGEST_DOCUMENT).arg_true()
+        if len(too_long):
+            raise InputError(
+                f"Row {too_long[0] + 1:,} of {self.name} is over the limit of "
+                f"{LARGEST_DOCUMENT // 1_000_000} MB for one document. Split it into parts."
+            )
+        return texts.alias("text")
+
+    def group_column(self) -> str | None:
+        """A column plainly named as a thread or conversation id."""
+        named = (name for name in self.frame.columns if _GROUP_NAME.fullmatch(simple_name(name)))
+        return next((name for name in named if not self.frame[name].dtype.is_nested()), None)
+
+
+def _is_text_name(name: str) -> bool:
+    """Whether a name such as "Review text" or "messageBody" ends in a word for text."""
+    words = re.findall(r"[A-Z]?[a-z]+|[^\W_]+", name)
+    return simple_name(name) in TEXT_NAMES or (bool(words) and words[-1].lower() in TEXT_NAMES)
+
+
+def _prose_size(column: pl.Series) -> float:
+    """Bytes of distinct prose a row: next to none for ids, dates and labels."""
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return 0
+    values = column.cast(pl.String).drop_nulls().unique()
+    prose = values.filter(~values.str.contains(_NOT_PROSE))
+    return float(prose.str.len_bytes().sum()) / len(column)

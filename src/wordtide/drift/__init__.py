@@ -1,0 +1,1 @@
+"""Two sets of texts: the verdict, the documents, the themes and the words."""

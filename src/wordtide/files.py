@@ -1,0 +1,168 @@
+"""Output files: written whole or not at all, never over an input, and safe to open."""
+
+import gzip
+import json
+import os
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+import polars as pl
+import polars.selectors as cs
+
+from wordtide.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+TABLE_FORMATS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+XLSX_ROWS, XLSX_CELL = 1_048_575, 32_767
+_FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
+_NUMBER = r"^[+-]?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?$"
+
+
+def extension(path: PathLike) -> str:
+    """The lower-case extension that names a file's format, looking past `.gz`."""
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def check_outputs(*outputs: PathLike | None, inputs: Iterable[PathLike | None] = ()) -> None:
+    """Fail before any work if an output cannot be written, or would replace an input."""
+    sources = [Path(source) for source in inputs if source is not None]
+    taken: set[Path] = set()
+    for path in (Path(output) for output in outputs if output is not None):
+        target = path.resolve()
+        if target.is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder.")
+        if not target.parent.is_dir():
+            raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+        if target.exists() and not target.is_file():
+            raise InputError(f"Cannot write {path}: it is not an ordinary file.")
+        if not os.access(target.parent, os.W_OK):
+            raise InputError(f"Cannot write {path}: the folder is read-only.")
+        if target in taken:
+            raise InputError(f"Two outputs are both named {path}.")
+        if target.exists() and any(s.exists() and target.samefile(s) for s in sources):
+            raise InputError(f"Cannot write {path}: it is an input. Choose another name.")
+        taken.add(target)
+
+
+def check_table_format(path: PathLike | None) -> None:
+    """Fail before any work if `write_table` does not know the extension."""
+    if path is not None and extension(path) not in TABLE_FORMATS:
+        raise InputError(f"Cannot write {path}: end its name with {', '.join(TABLE_FORMATS)}.")
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
+    """Open a temporary file that replaces `path` only if the block ends without an error."""
+    check_outputs(path)
+    target = Path(path).resolve()
+    temporary = target.with_name(f".wordtide-{secrets.token_hex(6)}.tmp")
+    try:
+        with temporary.open("xb") as file:
+            if target.exists():
+                temporary.chmod(target.stat().st_mode)  # a private file stays private
+            yield file
+        temporary.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(text: str, path: PathLike) -> None:
+    with atomic_write(path) as file:
+        file.write(text.encode(errors="replace"))
+
+
+def add_columns(theirs: pl.DataFrame, ours: pl.DataFrame) -> pl.DataFrame:
+    """Append our columns to a user's. On a clash ours takes the prefix `wordtide_`."""
+    taken = {name.casefold() for name in theirs.columns}  # spreadsheets ignore case
+    columns = []
+    for column in ours:
+        name = column.name
+        while name.casefold() in taken:
+            name = f"wordtide_{name}"
+        taken.add(name.casefold())
+        columns.append(column.alias(name))
+    return theirs.hstack(columns)
+
+
+def write_table(frame: pl.DataFrame, path: PathLike) -> None:
+    """Write a table in the format that the extension names, compressed if it ends in `.gz`."""
+    check_table_format(path)
+    with atomic_write(path) as file:
+        if str(path).lower().endswith(".gz"):
+            with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
+                _write(frame, cast(IO[bytes], packed), extension(path))
+        else:
+            _write(frame, file, extension(path))
+
+
+def _write(frame: pl.DataFrame, file: IO[bytes], suffix: str) -> None:
+    if suffix == ".parquet":
+        frame.write_parquet(file)
+        return
+    frame = frame.with_columns(cs.binary().bin.encode("hex"))
+    if suffix == ".json":
+        file.write(frame.write_json().encode())
+    elif suffix in (".jsonl", ".ndjson"):
+        frame.write_ndjson(file)
+    elif suffix == ".xlsx":
+        _write_xlsx(_flat(frame), file)
+    else:
+        frame = _flat(frame)
+        names = _defuse(pl.Series(frame.columns)).to_list()
+        frame = frame.with_columns(cs.string().map_batches(_defuse, pl.String))
+        frame.columns = names
+        frame.write_csv(file, separator="\t" if suffix == ".tsv" else ",")
+
+
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    """Spell out the values that a grid of cells cannot hold."""
+    nested = [
+        pl.Series(
+            column.name,
+            [
+                None if value is None else json.dumps(value, ensure_ascii=False, default=str)
+                for value in column.to_list()
+            ],
+            pl.String,
+        )
+        for column in frame
+        if column.dtype.is_nested()
+    ]
+    return frame.with_columns(
+        *nested, (cs.categorical() | cs.enum()).cast(pl.String), cs.duration().dt.to_string()
+    )
+
+
+def _defuse(cells: pl.Series) -> pl.Series:
+    """Put an apostrophe before each cell that a spreadsheet would run as a formula."""
+    risky = cells.str.contains(_FORMULA) & ~cells.str.contains(_NUMBER)
+    return ("'" + cells).zip_with(risky.fill_null(False), cells).alias(cells.name)
+
+
+def _write_xlsx(frame: pl.DataFrame, file: IO[bytes]) -> None:
+    from xlsxwriter import Workbook
+
+    lengths = (column.str.len_chars() for column in frame.select(cs.string()))
+    if len(frame) > XLSX_ROWS or any((length > XLSX_CELL).any() for length in lengths):
+        raise InputError(
+            f"An xlsx sheet holds at most {XLSX_ROWS:,} rows and {XLSX_CELL:,} characters a "
+            "cell, and this table has more. Write .csv or .parquet instead."
+        )
+    # Excel has no time zones, and keeps only 15 digits of a number.
+    long_ids = [c.name for c in frame.select(cs.integer()) if (c.abs() >= 1e15).any()]
+    frame = frame.with_columns(
+        cs.datetime(time_zone="*").dt.to_string("iso"), cs.by_name(long_ids).cast(pl.String)
+    )
+    options = {"nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd", "in_memory": True}
+    with Workbook(file, options) as book:
+        sheet = book.add_worksheet()
+        sheet.add_write_handler(str, lambda page, *cell: page.write_string(*cell))
+        for number, row in enumerate([frame.columns, *frame.iter_rows()]):
+            sheet.write_row(number, 0, row)
+        sheet.freeze_panes(1, 0)

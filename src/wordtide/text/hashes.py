@@ -1,0 +1,33 @@
+"""Hashes that are the same on every machine and in every release, for folds and samples."""
+
+import zlib
+
+import numpy as np
+import polars as pl
+
+from wordtide.text.tokens import Tokens
+
+
+def mix(values: np.ndarray, seed: int = 0) -> np.ndarray:
+    """Scramble integers into uint64 with the SplitMix64 finaliser."""
+    mixed = values.astype(np.uint64) + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return mixed ^ (mixed >> np.uint64(31))
+
+
+def string_hashes(values: pl.Series, seed: int = 0) -> np.ndarray:
+    """A uint64 for each string. Polars' own hash may change between its versions."""
+    encoded = values.fill_null("").cast(pl.Binary).to_list()
+    sums = (zlib.crc32(value) << 32 | zlib.crc32(value[::-1]) for value in encoded)
+    return mix(np.fromiter(sums, np.uint64, len(encoded)), seed)
+
+
+def document_hashes(tokens: Tokens, seed: int = 0) -> np.ndarray:
+    """A uint64 for each document, equal for those with the same words in any order."""
+    sums = np.zeros(len(tokens), np.uint64)
+    filled = tokens.lengths > 0
+    if filled.any():
+        each = string_hashes(tokens.words)[tokens.ids]
+        sums[filled] = np.add.reduceat(each, tokens.offsets[:-1][filled])
+    return mix(sums, seed)
