@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from wordtide.drift.detector import check_choice
-from wordtide.text.counts import inverse_frequency, unit_rows, with_values
+from wordtide.text.counts import document_frequency, inverse_frequency, unit_rows, with_values
 
 EXPLAINERS = ("counts", "tfidf")
 
@@ -17,20 +17,22 @@ def explain_tokens(
     `detected` and `reference` select rows, by mask or by position. With "counts" the weight is
     the difference between the word's shares of all the tokens in each. With "tfidf" it is the
     difference between its mean tf-idf values in each, in documents scaled to length one.
+
+    The authors drop English stop words. Here, in any language, a word that a third of the
+    reference documents hold has no weight.
     """
     check_choice("--explainer", method, EXPLAINERS)
-    sets = counts[detected], counts[reference]
+    sets = [counts[detected], counts[reference]]
     if not all(rows.nnz for rows in sets):
         return np.zeros(counts.shape[1])
     if method == "counts":
-        found, usual = (_column_sums(rows) / rows.data.sum(dtype=np.float64) for rows in sets)
-        return found - usual
-    rarity = inverse_frequency(sparse.vstack(sets, "csr"))
-    found, usual = (
-        _column_sums(unit_rows(with_values(rows, rows.data * rarity[rows.indices]))) / rows.shape[0]
-        for rows in sets
-    )
-    return found - usual
+        sizes = [rows.data.sum(dtype=np.float64) for rows in sets]
+    else:
+        rarity = inverse_frequency(sparse.vstack(sets, "csr"))
+        sets = [unit_rows(with_values(rows, rows.data * rarity[rows.indices])) for rows in sets]
+        sizes = [rows.shape[0] for rows in sets]
+    found, usual = (_column_sums(rows) / size for rows, size in zip(sets, sizes, strict=True))
+    return np.where(document_frequency(sets[1]) * 3 >= sets[1].shape[0], 0, found - usual)
 
 
 def _column_sums(matrix: sparse.csr_matrix) -> np.ndarray:

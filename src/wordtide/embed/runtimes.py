@@ -1,0 +1,142 @@
+"""The two ways to run a transformer: ONNX Runtime, and sentence-transformers on PyTorch."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any, Protocol
+
+import numpy as np
+
+from wordtide.batches import map_batches
+from wordtide.embed.model_files import ModelFiles
+from wordtide.embed.windows import unit_length
+from wordtide.errors import require
+
+LEAST_COSINE = 0.99
+"""A model runs in integers only if its vectors for the probes stay this close to the exact ones."""
+_LARGEST_REWRITE = 1_500_000_000  # bytes: a model in memory is one protobuf, of 2 GB at most
+_PROBES = (
+    "Where is my order?",
+    "The committee met on 3 March 1987 and, after a long debate, voted to raise the tariff.",
+    "I wanted to like this film, but the plot drags and the ending makes no sense at all!",
+)
+
+
+class Runtime(Protocol):
+    def token_ids(self, texts: list[str], *, special: bool) -> list[list[int]]:
+        """Each text's tokens, neither cut nor padded."""
+        ...
+
+    def run(self, batches: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        """The pooled vectors of each batch of ids, whose rows have one length."""
+        ...
+
+
+class OnnxRuntime:
+    def __init__(self, files: ModelFiles, *, exact: bool) -> None:
+        for module in ("onnxruntime", "onnx", "tokenizers"):
+            require(module, extra="transformer")
+        assert files.onnx is not None
+        self._pooling = files.pooling
+        self._tokenizer = _tokenizer(str(files.folder / "tokenizer.json"))
+        self._session = _session(str(files.onnx))
+        size = sum(file.stat().st_size for file in files.onnx.parent.glob(f"{files.onnx.name}*"))
+        if not exact and size < _LARGEST_REWRITE:
+            self._try_integers(files)
+
+    def token_ids(self, texts: list[str], *, special: bool) -> list[list[int]]:
+        return [e.ids for e in self._tokenizer.encode_batch(texts, add_special_tokens=special)]
+
+    def run(self, batches: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        return map_batches(self._pooled, batches)
+
+    def _try_integers(self, files: ModelFiles) -> None:
+        from wordtide.embed.quantize import overflow_test, quantized
+
+        assert files.onnx is not None
+        rows = self.token_ids(list(_PROBES), special=True)
+        probes = [np.array([ids[: files.window]]) for ids in rows]
+        exact, expected = self._session, unit_length(np.vstack(list(self.run(probes))))
+        try:
+            test, answer = overflow_test()
+            overflows = (_session(test).run(None, {})[0] != answer).any()
+            self._session = _session(quantized(files.onnx), careful=overflows)
+            found = unit_length(np.vstack(list(self.run(probes))))
+            close = (expected * found).sum(axis=1).min() >= LEAST_COSINE
+        except Exception:  # an operator set that predates integers, say: floats still work
+            close = False
+        if not close:
+            self._session = exact
+
+    def _pooled(self, ids: np.ndarray) -> np.ndarray:
+        known = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+            "position_ids": np.tile(np.arange(ids.shape[1]), (len(ids), 1)),
+        }
+        inputs = {
+            given.name: known[given.name].astype(np.int32 if "int32" in given.type else np.int64)
+            for given in self._session.get_inputs()
+        }
+        [states] = self._session.run([self._session.get_outputs()[0].name], inputs)
+        if states.ndim == 2:  # exported with its pooling
+            return states
+        if self._pooling in ("cls", "lasttoken"):
+            return states[:, 0 if self._pooling == "cls" else -1]
+        return states.max(axis=1) if self._pooling == "max" else states.mean(axis=1)
+
+
+class TorchRuntime:
+    def __init__(self, files: ModelFiles) -> None:
+        from sentence_transformers import SentenceTransformer
+        from transformers.utils import logging
+
+        # Loading draws a bar, and lists the weights of any head that embedding does not use.
+        verbosity, had_bar = logging.get_verbosity(), logging.is_progress_bar_enabled()
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        try:
+            self._model = SentenceTransformer(str(files.folder), trust_remote_code=False).eval()
+        finally:
+            logging.set_verbosity(verbosity)
+            if had_bar:
+                logging.enable_progress_bar()
+
+    def token_ids(self, texts: list[str], *, special: bool) -> list[list[int]]:
+        options = {"add_special_tokens": special, "truncation": False, "verbose": False}
+        return self._model.tokenizer(texts, **options)["input_ids"]
+
+    def run(self, batches: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        import torch
+
+        for batch in batches:
+            with torch.inference_mode():
+                ids = torch.from_numpy(batch).to(self._model.device)
+                features = self._model({"input_ids": ids, "attention_mask": torch.ones_like(ids)})
+                vectors = features["sentence_embedding"].float().cpu().numpy()
+            yield vectors
+
+
+def _tokenizer(path: str) -> Any:
+    from tokenizers import Tokenizer
+
+    tokenizer: Any = Tokenizer.from_file(path)
+    if hasattr(tokenizer, "compile"):  # tokenizers 1.0 and later
+        tokenizer.truncation = tokenizer.padding = None
+        return tokenizer.compile()
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    return tokenizer
+
+
+def _session(model: str | bytes, *, careful: bool = False) -> Any:
+    # Its builds report usage to Microsoft, and only this variable stops that before it starts.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # a batch on each core is faster than all cores on a batch
+    options.log_severity_level = 4
+    options.add_session_config_entry("session.x64quantprecision", "1" if careful else "0")
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
