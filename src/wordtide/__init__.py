@@ -4,11 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wordtide.embed.choose import embed_texts as embed_texts
     from wordtide.errors import InputError as InputError
     from wordtide.errors import WordtideError as WordtideError
 
 # Loaded on first use, so that `wordtide --help` does not wait for NumPy and Polars.
 _EXPORTS = {
+    "embed_texts": "wordtide.embed.choose",
     "InputError": "wordtide.errors",
     "WordtideError": "wordtide.errors",
 }
@@ -16,6 +18,8 @@ __all__ = list(_EXPORTS)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "amore":
+        return import_module("wordtide.amore")
     if name not in _EXPORTS:
         raise AttributeError(f"module 'wordtide' has no attribute {name!r}")
     return getattr(import_module(_EXPORTS[name]), name)

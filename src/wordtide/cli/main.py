@@ -7,12 +7,15 @@ from typing import Annotated
 
 import typer
 
+from wordtide.cli import amore, embed
 from wordtide.errors import WordtideError
 from wordtide.progress import show_progress
 
 BAD_INPUT = 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(embed.embed)
+app.add_typer(amore.app, name="amore")
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,0 +1,69 @@
+"""Reviews from a table, in the columns that the builder works on."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from wordtide.corpus.dates import read_dates
+from wordtide.corpus.table import Table
+from wordtide.errors import InputError, listed
+from wordtide.text.tokens import Tokens, tokenize
+
+_STAR_NAMES = ("stars", "rating", "score", "overall")
+
+
+def reviews_from_table(
+    table: Table,
+    *,
+    text: str | Sequence[str] | None,
+    summary: str | None,
+    stars: str | None,
+    date: str | None,
+    date_order: str | None,
+) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    """The columns id (the row's number from one), date, stars, summary and text; and notes."""
+    summaries = table.strings(summary or _only_column(table, ["summary"], "--summary"))
+    rest = table if text else replace(table, frame=table.frame.drop(summaries.name))
+    dates = read_dates(table, date, order=date_order)
+    reviews = pl.select(
+        id=pl.int_range(1, len(summaries) + 1),
+        date=pl.Series(dates.first),
+        stars=_stars(table, stars or _only_column(table, _STAR_NAMES, "--stars")),
+        summary=summaries.fill_null("").str.strip_chars(),
+        text=table.texts(rest.text_columns(text)),
+    )
+    return reviews, (*table.notes, *dates.notes)
+
+
+def whole_texts(reviews: pl.DataFrame) -> pl.Series:
+    """What a reader sees of each review: its summary, then its text without HTML line breaks."""
+    joined = pl.concat_str("summary", "text", separator="\n").alias("text")
+    return reviews.select(joined.str.replace_all("<br ?/?>", " ")).to_series()
+
+
+def review_tokens(reviews: pl.DataFrame) -> Tokens:
+    return tokenize(whole_texts(reviews))
+
+
+def _only_column(table: Table, names: Sequence[str], option: str) -> str:
+    found = [column for name in names if (column := table.find(name))]
+    if len(found) == 1 or (found and table.find(names[0])):
+        return found[0]
+    raise InputError(
+        f"Name the {names[0]} column of {table.name} with {option}. "
+        f"It has {listed(table.frame.columns)}."
+    )
+
+
+def _stars(table: Table, column: str) -> pl.Series:
+    written = table.strings(column).str.strip_chars().replace(["", "NaN"], None)
+    stars = written.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    wrong = written.is_not_null() & ~stars.is_in([1.0, 2.0, 3.0, 4.0, 5.0]).fill_null(False)
+    if wrong.any():
+        row = wrong.arg_true()[0]
+        raise InputError(
+            f"Row {row + 1:,} of {table.name} has {written[row][:60]!r} in column {column!r}. "
+            "Stars are whole numbers from 1 to 5; rescale them, or choose a column with --stars."
+        )
+    return stars.cast(pl.Int8)
