@@ -7,12 +7,14 @@ if TYPE_CHECKING:
     from wordtide.embed.choose import embed_texts as embed_texts
     from wordtide.errors import InputError as InputError
     from wordtide.errors import WordtideError as WordtideError
+    from wordtide.pte.estimator import PTE as PTE
 
 # Loaded on first use, so that `wordtide --help` does not wait for NumPy and Polars.
 _EXPORTS = {
     "embed_texts": "wordtide.embed.choose",
     "InputError": "wordtide.errors",
     "WordtideError": "wordtide.errors",
+    "PTE": "wordtide.pte.estimator",
 }
 __all__ = list(_EXPORTS)
 

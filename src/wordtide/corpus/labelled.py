@@ -1,0 +1,48 @@
+"""Tables of labelled texts, fastText's `__label__` files among them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from wordtide.corpus.read import Source, read_table
+from wordtide.corpus.table import Table
+from wordtide.errors import InputError
+
+_LABEL = r"(?:^|\s)__label__\S+"
+
+
+def read_labelled(source: Source, *, encoding: str | None = None) -> Table:
+    """Read any table. Lines in fastText's format become the columns `label` and `text`."""
+    table = read_table(source, encoding=encoding)
+    if table.frame.schema != {"text": pl.String}:
+        return table
+    lines = table.frame["text"]
+    counts = lines.str.count_matches(_LABEL)
+    if not counts.sum():
+        return table
+    if len(several := (counts > 1).arg_true()):
+        raise InputError(
+            f"Line {several[0] + 1:,} of {table.name} has {counts[several[0]]} labels, and "
+            f"{len(several):,} line(s) have more than one. A text can have only one label."
+        )
+    frame = pl.DataFrame(
+        {
+            "label": lines.str.extract(r"(?:^|\s)__label__(\S+?),?(?:\s|$)"),
+            "text": lines.str.replace(_LABEL, "").str.strip_chars(),
+        }
+    )
+    return replace(table, frame=frame)
+
+
+def labels_of(table: Table, name: str) -> pl.Series:
+    """A column of labels, without the spaces that typing leaves around them."""
+    labels = table.column(name)
+    return labels.str.strip_chars() if labels.dtype == pl.String else labels
+
+
+def text_columns_for(table: Table, given: Sequence[str] | None, usual: Sequence[str]) -> list[str]:
+    """The text columns: those given, else those used in training, else the likeliest."""
+    if not given and usual and all(map(table.find, usual)):
+        given = usual
+    return table.text_columns(given)

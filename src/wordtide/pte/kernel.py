@@ -1,0 +1,165 @@
+"""The training kernel: draw edges and noise, and take one SGD step for each edge.
+
+Edges are drawn a block ahead of their updates. The draws then overlap their cache misses, and
+the updates know which rows to prefetch.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from wordtide.pte.compiled import compiled, inlined, load, prefetch, store, total
+
+_AHEAD = 3
+_REACH, _STEPS = 8, 64
+_SIGMOID = 1 / (1 + np.exp(-(np.arange(-_REACH * _STEPS, _REACH * _STEPS + 1) + 0.5) / _STEPS))
+_SIGMOID = np.concatenate([[0], _SIGMOID[1:-1], [1]]).astype(np.float32)
+_U = np.uint64
+
+
+@inlined
+def random_bits(counter: Any) -> Any:
+    """SplitMix64: 64 random bits for each value of a counter."""
+    bits = _U(counter) * _U(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> _U(30))) * _U(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> _U(27))) * _U(0x94D049BB133111EB)
+    return bits ^ (bits >> _U(31))
+
+
+@inlined
+def _below(bits: Any, limit: int) -> Any:
+    """A number under `limit`, from the top of the bits. The lowest 16 are left for other use."""
+    scaled = (bits >> _U(32)) * _U(limit) + (((bits & _U(0xFFFF0000)) * _U(limit)) >> _U(32))
+    return scaled >> _U(32)
+
+
+@compiled
+def alias_table(weights: np.ndarray) -> np.ndarray:
+    """Walker's table for drawing by weight: each slot's threshold of 2**32, and its alias."""
+    count = len(weights)
+    shares = weights * (count / weights.sum())
+    table = np.empty((count, 2), np.uint32)
+    table[:, 0] = 2**32 - 1
+    table[:, 1] = np.arange(count)
+    large = np.flatnonzero(shares >= 1)
+    giver = 0
+    for slot in np.flatnonzero(shares < 1):
+        # A giver that drops below its own share is topped up by the next.
+        while giver < len(large):
+            table[slot, 0], table[slot, 1] = shares[slot] * (2**32 - 1), large[giver]
+            shares[large[giver]] -= 1 - shares[slot]
+            slot = large[giver]
+            if shares[slot] >= 1:
+                break
+            giver += 1
+    return table
+
+
+@inlined
+def _draw_weighted(table: np.ndarray, counter: Any) -> Any:
+    bits = random_bits(counter)
+    slot = _below(bits, len(table))
+    coin = np.uint32(bits * _U(0x9E3779B97F4A7C15) >> _U(32))
+    alias = _U(table[slot, 1])
+    return alias ^ ((alias ^ slot) * _U(coin < table[slot, 0]))  # no branch to mispredict
+
+
+@compiled
+def draw_edges(network: Any, counter: Any, sources: np.ndarray, targets: np.ndarray) -> Any:
+    """Fill `sources` and `targets` with edges drawn by weight. Returns the counter's new value."""
+    edges, window, base = network.edges, network.window, network.base
+    drawn = 0
+    if window:
+        while drawn < len(sources):
+            counter += _U(1)
+            bits = random_bits(counter)
+            here = np.int64(_below(bits, len(edges)))
+            step = np.int64((bits & _U(0xFFFF)) * _U(2 * window) >> _U(16)) - window
+            near = here + step + (step >= 0)
+            there = min(max(near, 0), len(edges) - 1)
+            sources[drawn], targets[drawn] = base + edges[_U(there), 1], edges[_U(here), 1]
+            drawn += (edges[_U(there), 0] == edges[_U(here), 0]) & (near == there)
+        return counter
+    for drawn in range(len(sources)):
+        counter += _U(1)
+        if len(network.weights):
+            edge = _draw_weighted(network.weights, counter)
+        else:
+            edge = _below(random_bits(counter), len(edges))
+        sources[drawn], targets[drawn] = base + edges[edge, 0], edges[edge, 1]
+    return counter
+
+
+@compiled
+def draw_noise(table: np.ndarray, counter: Any, noise: np.ndarray) -> None:
+    for place in range(len(noise)):
+        noise[place] = _draw_weighted(table, counter + _U(place + 1))
+
+
+@inlined
+def _pull(source: Any, table: np.ndarray, row: Any, truth: Any, rate: Any, shape: Any) -> Any:
+    """Move one target along the logistic gradient, and return the step that the source owes."""
+    target = load(table, row, shape)
+    place = total(source * target) * np.float32(_STEPS) + np.float32(_REACH * _STEPS)
+    place = place if place > 0 else np.float32(0)  # this also keeps NaN inside the table
+    place = place if place < 2 * _REACH * _STEPS else np.float32(2 * _REACH * _STEPS)
+    gradient = (np.float32(truth) - _SIGMOID[np.uint32(place)]) * rate
+    store(table, row, target + source * gradient)
+    return target * gradient
+
+
+@compiled
+def update(
+    source_table: np.ndarray,
+    target_table: np.ndarray,
+    sources: np.ndarray,
+    targets: np.ndarray,
+    noise: np.ndarray,
+    rate: Any,
+    shape: Any,
+) -> None:
+    """One step of negative sampling for each edge, against its row of `noise`."""
+    for edge in range(len(sources)):
+        ahead = _U(min(edge + _AHEAD, len(sources) - 1))
+        prefetch(source_table, sources[ahead], shape)
+        prefetch(target_table, targets[ahead], shape)
+        source = load(source_table, sources[edge], shape)
+        moved = source + _pull(source, target_table, targets[edge], 1, rate, shape)
+        for column in range(noise.shape[1]):
+            prefetch(target_table, noise[ahead, column], shape)
+            if noise[edge, column] != targets[edge]:
+                moved = moved + _pull(source, target_table, noise[edge, column], 0, rate, shape)
+        store(source_table, sources[edge], moved)
+
+
+@compiled
+def run(
+    networks: Any,
+    source_table: np.ndarray,
+    target_table: np.ndarray,
+    blocks: tuple[int, int, int],
+    block: int,
+    negatives: int,
+    first_rate: float,
+    seed: Any,
+    shape: Any,
+) -> None:
+    """Train blocks `start` to `stop` of `count`. The rate falls in a line over all of them."""
+    start, stop, count = blocks
+    sources, targets = np.empty(block, np.uint32), np.empty(block, np.uint32)
+    noise = np.empty((block, negatives), np.uint32)
+    for number in range(start, stop):
+        network = networks[number % len(networks)]
+        counter = draw_edges(network, random_bits(seed + _U(number)), sources, targets)
+        draw_noise(network.noise, counter, noise.reshape(-1))
+        rate = np.float32(first_rate * max(1 - number / count, 1e-4))
+        update(source_table, target_table, sources, targets, noise, rate, shape)
+
+
+@compiled
+def scatter(table: np.ndarray, dimensions: int, seed: Any) -> None:
+    """Fill the first `dimensions` columns with values within 0.5 / `dimensions` of zero."""
+    scale = np.float32(2.0**-32 / dimensions)
+    for row in range(len(table)):
+        for column in range(dimensions):
+            table[row, column] = np.int32(random_bits(seed + _U(row * dimensions + column))) * scale

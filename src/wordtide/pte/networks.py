@@ -1,0 +1,65 @@
+"""Bipartite networks in the form that the kernel draws from.
+
+The networks of a text are never counted. Drawing a token at random, with its neighbour, document
+or label, picks each edge exactly as often as its weight says.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wordtide.pte.compiled import compiled
+from wordtide.pte.kernel import alias_table
+
+_UNWEIGHTED = np.zeros((0, 2), np.uint32)
+
+
+class Network(NamedTuple):
+    edges: np.ndarray
+    """int32 rows of (source, target). With a window they are (document, word), in text order."""
+    weights: np.ndarray
+    """An alias table over the edges. It is empty if they all weigh the same."""
+    noise: np.ndarray
+    """An alias table over the targets, for negative samples."""
+    window: int
+    """How far apart two linked words may stand, or 0 if `edges` lists the edges themselves."""
+    base: int
+    """The row of the source table that holds source 0."""
+
+
+def edge_network(
+    sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None = None, *, base: int = 0
+) -> Network:
+    """A network of listed edges. An edge may be listed several times."""
+    edges = np.empty((len(sources), 2), np.int32)
+    edges[:, 0], edges[:, 1] = sources, targets
+    table = _UNWEIGHTED if weights is None else alias_table(weights.astype(np.float64))
+    return Network(edges, table, _noise(np.bincount(targets, weights)), 0, base)
+
+
+def window_network(word_document: Network, window: int) -> Network | None:
+    """The word-word network of the same tokens, or None if no text has two words."""
+    edges = word_document.edges
+    same = edges[1:, 0] == edges[:-1, 0]
+    if not same.any():
+        return None
+    if same.mean() < 0.5:  # most draws would land on a word with no neighbour
+        edges = edges[np.append(same, False) | np.append(False, same)]
+    return Network(edges, _UNWEIGHTED, _noise(window_degrees(edges, window)), window, 0)
+
+
+@compiled
+def window_degrees(edges: np.ndarray, window: int) -> np.ndarray:
+    """For each word, how many neighbours its tokens have in all."""
+    degrees = np.zeros(edges[:, 1].max() + 1)
+    start = 0
+    for stop in range(1, len(edges) + 1):
+        if stop == len(edges) or edges[stop, 0] != edges[start, 0]:
+            for at in range(start, stop):
+                degrees[edges[at, 1]] += min(at - start, window) + min(stop - 1 - at, window)
+            start = stop
+    return degrees
+
+
+def _noise(degrees: np.ndarray) -> np.ndarray:
+    return alias_table(degrees**0.75)
