@@ -41,8 +41,21 @@ def labels_of(table: Table, name: str) -> pl.Series:
     return labels.str.strip_chars() if labels.dtype == pl.String else labels
 
 
-def text_columns_for(table: Table, given: Sequence[str] | None, usual: Sequence[str]) -> list[str]:
-    """The text columns: those given, else those used in training, else the likeliest."""
+def text_columns_for(
+    table: Table, given: Sequence[str] | None, usual: Sequence[str], *, label: str | None = None
+) -> list[str]:
+    """The text columns: those given, else those used in training, else the likeliest.
+
+    A file of bare texts needs no column of the name given.
+    """
+    if given and usual and table.frame.width == 1:
+        return table.frame.columns
     if not given and usual and all(map(table.find, usual)):
         given = usual
+    if label:
+        label = table.column(label).name
+        if table.frame.width == 1 or label in map(table.find, given or ()):
+            raise InputError(f"Column {label!r} of {table.name} cannot be both text and --label.")
+        if not given:
+            table = replace(table, frame=table.frame.drop(label))
     return table.text_columns(given)

@@ -14,8 +14,9 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 LINE = 16
 """float32 values in a cache line."""
@@ -23,6 +24,7 @@ _FAST = ("reassoc", "contract", "nsz")
 _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": set(_FAST), "error_model": "numpy"}
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _VECTOR = ir.VectorType(_FLOAT, LINE)
+intrinsic: Any = extending.intrinsic  # its type hints ask callers for the typing context
 
 
 def compiled(function: Callable[..., Any]) -> Any:

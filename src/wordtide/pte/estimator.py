@@ -119,10 +119,7 @@ class PTE(ClassifierMixin, TransformerMixin, BaseEstimator):
         if groups is not None:
             groups = _column(groups, "groups", len(texts))
         if unlabelled is not None:
-            more = _texts(unlabelled, "unlabelled", columns)[0]
-            texts, labels = pl.concat([texts, more]), pl.concat([labels, labels.clear(len(more))])
-            if groups is not None:
-                groups = pl.concat([groups, groups.clear(len(more))])
+            texts = pl.concat([texts, _texts(unlabelled, "unlabelled", columns)[0]])
         model, self.validation_ = fit_model(texts, labels, settings, groups)
         return self._adopt(replace(model, text_columns=columns))
 

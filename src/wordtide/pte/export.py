@@ -7,21 +7,37 @@ import numpy as np
 import polars as pl
 
 from wordtide.errors import InputError, listed
-from wordtide.files import TABLE_FORMATS, PathLike, atomic_write, extension, write_table
+from wordtide.files import (
+    TABLE_FORMATS,
+    PathLike,
+    add_columns,
+    atomic_write,
+    extension,
+    write_table,
+)
 
 _BATCH = 20_000  # rows
 
 
-def vector_columns(vectors: np.ndarray) -> pl.DataFrame:
+def _columns(vectors: np.ndarray) -> pl.DataFrame:
     return pl.from_numpy(vectors, [f"v{i}" for i in range(vectors.shape[1])], orient="row")
+
+
+def write_text_vectors(rows: pl.DataFrame, vectors: np.ndarray, path: PathLike) -> None:
+    """Write the rows with their vectors beside them, or the bare array if the file is .npy."""
+    if extension(path) == ".npy":
+        with atomic_write(path) as file:
+            np.save(file, vectors)
+    else:
+        write_table(add_columns(rows, _columns(vectors)), path)
 
 
 def write_vectors(names: pl.Series, vectors: np.ndarray, path: PathLike) -> None:
     """Write a table if the extension names one, word2vec's binary for .bin, or else its text."""
     if extension(path) in TABLE_FORMATS:
-        write_table(vector_columns(vectors).insert_column(0, names), path)
+        write_table(_columns(vectors).insert_column(0, names), path)
         return
-    keys = word2vec_keys(names)
+    keys = _word2vec_keys(names)
     packed = str(path).lower().endswith(".gz")
     with (
         atomic_write(path) as raw,
@@ -34,17 +50,17 @@ def write_vectors(names: pl.Series, vectors: np.ndarray, path: PathLike) -> None
                 pairs = zip(some, rows.astype("<f4"), strict=True)
                 file.write(b"".join(f"{k} ".encode() + v.tobytes() + b"\n" for k, v in pairs))
             else:
-                table = vector_columns(rows).insert_column(0, some)
+                table = _columns(rows).insert_column(0, some)
                 lines = table.write_csv(include_header=False, separator=" ", quote_style="never")
                 file.write(lines.encode())
 
 
-def word2vec_keys(names: pl.Series) -> pl.Series:
+def _word2vec_keys(names: pl.Series) -> pl.Series:
     """The names with underscores for spaces, which end a name in word2vec's formats."""
     keys = names.str.replace_all(r"\s", "_")
-    if keys.is_duplicated().any():
+    if len(clashing := names.filter(keys.is_duplicated())):
         raise InputError(
-            f"word2vec's format has no spaces, and without them {listed(names.filter(keys.is_duplicated()))} "
-            "clash. Write .csv or .parquet instead."
+            f"word2vec's format has no spaces, and without them {listed(clashing)} clash. "
+            "Write .csv or .parquet instead."
         )
     return keys

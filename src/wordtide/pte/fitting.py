@@ -29,8 +29,11 @@ _MOST_SCORES = 3_000_000  # texts times classes that a blend is fitted on
 def fit_model(
     texts: pl.Series, labels: pl.Series, settings: Settings, groups: pl.Series | None = None
 ) -> tuple[Model, Evaluation | None]:
-    """Fit on texts whose labels may be null. Also returns the score on held-out texts, if any."""
-    classes, names = number_classes(labels)
+    """Fit a model, and score it on held-out texts if there can be any.
+
+    `labels` and `groups` may hold nulls, and may stop short of the last texts.
+    """
+    classes, names = number_classes(_padded(labels, len(texts)))
     tokens = tokenize(texts)
     hashes, has_words = document_hashes(tokens), tokens.lengths > 0
     seen = np.unique(hashes[has_words & (classes >= 0)])
@@ -45,12 +48,17 @@ def fit_model(
         embedding, classifier, validation = task.embedding(classes), None, None
     else:
         if groups is not None:
-            hashes = np.where(groups.is_null(), hashes, string_hashes(groups.cast(pl.String)))
+            groups = _padded(groups.cast(pl.String), len(texts))
+            hashes = np.where(groups.is_null(), hashes, string_hashes(groups))
         blend, validation = _validate(task, hashes[task.labelled], names)
         fit = task.fit(np.arange(len(task.labelled)))
         embedding, classifier = fit.embedding, task.classifier(fit, blend)
-    model = Model(settings, tokens.words, embedding, names, classifier, seen, seen_unlabelled)
-    return model, validation
+    parts = tokens.words, embedding, names, classifier, seen, seen_unlabelled
+    return Model(settings, *parts, wordless=int((tokens.lengths == 0).sum())), validation
+
+
+def _padded(values: pl.Series, length: int) -> pl.Series:
+    return pl.concat([values, values.clear(length - len(values))])
 
 
 def _common_words(tokens: Tokens, settings: Settings) -> Tokens:

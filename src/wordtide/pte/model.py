@@ -67,6 +67,8 @@ class Model:
     classifier: Classifier | None
     labelled_hashes: np.ndarray
     unlabelled_hashes: np.ndarray
+    wordless: int
+    """How many training rows had no word of the vocabulary, and so taught nothing."""
     text_columns: tuple[str, ...] = ()
     """Where the texts were in the training table, if it was one."""
 
@@ -120,7 +122,7 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         labels = io.BytesIO()
-        self.classes.to_frame("label").write_parquet(labels)  # JSON would lose their type
+        self.classes.to_frame().write_parquet(labels)  # JSON would lose their type
         arrays = {
             "classes.parquet": np.frombuffer(labels.getvalue(), np.uint8),
             "labelled_hashes": self.labelled_hashes,
@@ -132,6 +134,7 @@ class Model:
         description = {
             "settings": asdict(self.settings),
             "words": self.words.to_list(),
+            "wordless": self.wordless,
             "text_columns": self.text_columns,
         }
         save_model(path, "pte", description, arrays)
@@ -151,6 +154,7 @@ class Model:
             Classifier(**part("classifier.")) if part("classifier.") else None,
             arrays["labelled_hashes"],
             arrays["unlabelled_hashes"],
+            description["wordless"],
             tuple(description["text_columns"]),
         )
 
