@@ -99,16 +99,22 @@ def store(typing: Any, table: Any, index: Any, row: Any) -> Any:
     return types.void(table, index, row), build
 
 
-@intrinsic
-def prefetch(typing: Any, table: Any, index: Any, shape: Any) -> Any:
-    """Start fetching a row that is about to be written."""
+def _prefetcher(*, to_write: bool) -> Any:
+    @intrinsic
+    def fetch(typing: Any, table: Any, index: Any, shape: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            hints = [_INT(int(to_write)), _INT(3), _INT(1)]  # into every level of the data cache
+            for address in _addresses(context, builder, signature, arguments, len(shape)):
+                at = builder.bitcast(address, cgutils.voidptr_t)
+                _call(builder, "llvm.prefetch.p0", ir.VoidType(), [at, *hints])
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        for address in _addresses(context, builder, signature, arguments, len(shape)):
-            at = builder.bitcast(address, cgutils.voidptr_t)
-            _call(builder, "llvm.prefetch.p0", ir.VoidType(), [at, _INT(1), _INT(3), _INT(1)])
+        return types.void(table, index, shape), build
 
-    return types.void(table, index, shape), build
+    return fetch
+
+
+prefetch = _prefetcher(to_write=True)
+prefetch_to_read = _prefetcher(to_write=False)
 
 
 @intrinsic

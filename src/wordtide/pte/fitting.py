@@ -11,7 +11,7 @@ from wordtide.progress import step
 from wordtide.pte import heads
 from wordtide.pte.blend import Blend, fit_blend
 from wordtide.pte.labels import assign_folds, number_classes
-from wordtide.pte.model import Classifier, Embedding, Model, softmax, term_counts
+from wordtide.pte.model import Classifier, Embedding, Model, softmax, term_counts, unit
 from wordtide.pte.result import Evaluation, score
 from wordtide.pte.settings import Settings
 from wordtide.pte.words import WordTrainer
@@ -76,6 +76,7 @@ def _common_words(tokens: Tokens, settings: Settings) -> Tokens:
 
 class _Fit(NamedTuple):
     embedding: Embedding
+    centre: np.ndarray
     on_vectors: heads.Head
     term_weights: np.ndarray
     on_terms: list[heads.Head]
@@ -117,17 +118,21 @@ class _Task:
         embedding = self.embedding(visible)
         with step("Fitting the classifier"):
             vectors = embedding.of(self.counts[rows])
+            centre = vectors.mean(axis=0)
+            vectors = unit(vectors - centre)
             if self.settings.paper:
                 head = heads.logistic_head(vectors, classes, count)
-                return _Fit(embedding, head, np.zeros(0, np.float32), [])
+                return _Fit(embedding, centre, head, np.zeros(0, np.float32), [])
             terms = self.term_counts[rows]
             weights = heads.term_weights(terms, self.terms, classes, count)
             on_terms = heads.term_heads(terms, weights, classes, count, self.settings.seed)
-            return _Fit(embedding, heads.ridge_head(vectors, classes, count), weights, on_terms)
+            head = heads.ridge_head(vectors, classes, count)
+            return _Fit(embedding, centre, head, weights, on_terms)
 
     def scores(self, fit: _Fit, rows: np.ndarray) -> np.ndarray:
         """Classifiers by rows by classes."""
-        scores = [fit.on_vectors.scores(fit.embedding.of(self.counts[rows]))]
+        vectors = fit.embedding.of(self.counts[rows])
+        scores = [fit.on_vectors.scores(unit(vectors - fit.centre))]
         if fit.on_terms:
             features = tfidf(self.term_counts[rows], fit.term_weights)
             scores += [head.scores(features) for head in fit.on_terms]
@@ -140,6 +145,7 @@ class _Task:
         for weight, head in zip(blend.weights[1:], fit.on_terms, strict=True):
             on_terms += weight * head.weights
         return Classifier(
+            fit.centre,
             blend.weights[0] * fit.on_vectors.weights,
             on_terms,
             blend.scores(biases),

@@ -99,13 +99,12 @@ def logistic_head(vectors: np.ndarray, classes: np.ndarray, class_count: int) ->
     present = np.unique(classes)
     bias[present] = 0
     if len(present) > 1:
-        mean = vectors.mean(axis=0)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
-            fitted = LogisticRegression(max_iter=200).fit(vectors - mean, classes)
+            fitted = LogisticRegression(C=2, max_iter=200).fit(vectors, classes)
         scored = present[1:] if len(present) == 2 else present
         weights[:, scored] = fitted.coef_.T
-        bias[scored] = fitted.intercept_ - fitted.coef_ @ mean
+        bias[scored] = fitted.intercept_
     return Head(weights, bias)
 
 

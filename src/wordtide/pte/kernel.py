@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from wordtide.pte.compiled import compiled, inlined, load, prefetch, store, total
+from wordtide.pte.compiled import compiled, inlined, load, prefetch, prefetch_to_read, store, total
 
-_AHEAD = 3
+_AHEAD = 8  # edges between asking for a row and needing it
+_CACHED_EDGES = 1_000_000  # more than this are fetched from memory, not from a cache
 _REACH, _STEPS = 8, 64
 _SIGMOID = 1 / (1 + np.exp(-(np.arange(-_REACH * _STEPS, _REACH * _STEPS + 1) + 0.5) / _STEPS))
 _SIGMOID = np.concatenate([[0], _SIGMOID[1:-1], [1]]).astype(np.float32)
@@ -35,18 +36,16 @@ def _below(bits: Any, limit: int) -> Any:
 
 @compiled
 def alias_table(weights: np.ndarray) -> np.ndarray:
-    """Walker's table for drawing by weight: each slot's threshold of 2**32, and its alias."""
+    """Walker's table for drawing by weight: each slot's alias, above a 32-bit threshold."""
     count = len(weights)
     shares = weights * (count / weights.sum())
-    table = np.empty((count, 2), np.uint32)
-    table[:, 0] = 2**32 - 1
-    table[:, 1] = np.arange(count)
+    table = np.arange(count).astype(np.uint64) << _U(32)
     large = np.flatnonzero(shares >= 1)
     giver = 0
     for slot in np.flatnonzero(shares < 1):
         # A giver that drops below its own share is topped up by the next.
         while giver < len(large):
-            table[slot, 0], table[slot, 1] = shares[slot] * (2**32 - 1), large[giver]
+            table[slot] = _U(large[giver]) << _U(32) | _U(shares[slot] * (2**32 - 1))
             shares[large[giver]] -= 1 - shares[slot]
             slot = large[giver]
             if shares[slot] >= 1:
@@ -59,15 +58,21 @@ def alias_table(weights: np.ndarray) -> np.ndarray:
 def _draw_weighted(table: np.ndarray, counter: Any) -> Any:
     bits = random_bits(counter)
     slot = _below(bits, len(table))
-    coin = np.uint32(bits * _U(0x9E3779B97F4A7C15) >> _U(32))
-    alias = _U(table[slot, 1])
-    return alias ^ ((alias ^ slot) * _U(coin < table[slot, 0]))  # no branch to mispredict
+    coin = np.int64(bits * _U(0x9E3779B97F4A7C15) >> _U(32))
+    entry = table[slot]
+    # A mask, because a branch here is mispredicted so often that it costs a fifth of training.
+    stay = _U((coin - np.int64(entry & _U(0xFFFFFFFF))) >> 63)
+    return (slot & stay) | (entry >> _U(32) & ~stay)
 
 
 @compiled
 def draw_edges(network: Any, counter: Any, sources: np.ndarray, targets: np.ndarray) -> Any:
     """Fill `sources` and `targets` with edges drawn by weight. Returns the counter's new value."""
     edges, window, base = network.edges, network.window, network.base
+    if len(edges) > _CACHED_EDGES and not len(network.weights):
+        for ahead in range(1, len(sources) + 1):
+            line = _below(random_bits(counter + _U(ahead)), len(edges)) >> _U(3)
+            prefetch_to_read(edges, line, (0,))
     drawn = 0
     if window:
         while drawn < len(sources):
@@ -161,5 +166,6 @@ def scatter(table: np.ndarray, dimensions: int, seed: Any) -> None:
     """Fill the first `dimensions` columns with values within 0.5 / `dimensions` of zero."""
     scale = np.float32(2.0**-32 / dimensions)
     for row in range(len(table)):
+        start = seed + _U(row * dimensions)
         for column in range(dimensions):
-            table[row, column] = np.int32(random_bits(seed + _U(row * dimensions + column))) * scale
+            table[row, column] = np.float32(np.int32(random_bits(start + _U(column)))) * scale

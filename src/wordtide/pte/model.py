@@ -44,6 +44,8 @@ class Embedding:
 class Classifier:
     """Class scores that are linear in a text's vector and in its terms. Softmax calibrates them."""
 
+    centre: np.ndarray
+    """A text's vector is taken as its direction from this point."""
     on_vectors: np.ndarray
     """Dimensions by classes."""
     on_terms: np.ndarray
@@ -176,7 +178,8 @@ class Model:
     def _probabilities(self, tokens: Tokens) -> np.ndarray:
         classifier = self.require_classifier()
         counts = word_counts(tokens)
-        scores = self.embedding.of(counts) @ classifier.on_vectors + classifier.bias
+        directions = unit(self.embedding.of(counts) - classifier.centre)
+        scores = directions @ classifier.on_vectors + classifier.bias
         if len(classifier.on_terms):
             terms = term_counts(tokens, counts, classifier.term_words, classifier.term_pairs)
             scores += tfidf(terms, classifier.term_weights) @ classifier.on_terms
@@ -196,7 +199,7 @@ def term_counts(
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Rows scaled to length one. Rows of zeros stay so."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    return vectors / np.maximum(lengths, 1e-20)[:, None]
+    return vectors * (1 / np.maximum(lengths, 1e-20))[:, None]
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:

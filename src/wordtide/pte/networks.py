@@ -11,7 +11,7 @@ import numpy as np
 from wordtide.pte.compiled import compiled
 from wordtide.pte.kernel import alias_table
 
-_UNWEIGHTED = np.zeros((0, 2), np.uint32)
+_UNWEIGHTED = np.zeros(0, np.uint64)
 
 
 class Network(NamedTuple):

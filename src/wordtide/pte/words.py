@@ -80,7 +80,7 @@ class WordTrainer:
         """How many edges to draw from the unlabelled networks together, and from the labelled."""
         size = self.token_count
         if self.settings.paper:
-            each = max(min(20 * size, 10_000_000 + 5 * size), _FEWEST_SAMPLES)
+            each = max(min(35 * size, 10_000_000 + 5 * size), _FEWEST_SAMPLES)
             on_texts, on_labels = each * len(self.networks), each * bool(label_edges)
         else:
             # A small corpus needs many passes. Few labels get few samples, or they are memorised.
