@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from wordtide.amore.reviews import review_tokens
+from wordtide.amore.reviews import count_listed, whole_texts
 from wordtide.corpus import raw
 from wordtide.errors import InputError
-from wordtide.text.counts import presence, word_counts
+from wordtide.text.counts import presence
 from wordtide.text.tokens import fold, tokenize
 
 WordList = str | PathLike[str] | Iterable[str]
@@ -39,7 +39,7 @@ class Lexicon:
 
     def agrees(self, reviews: pl.DataFrame) -> np.ndarray:
         """Whether the stars' side leads in distinct words and in occurrences. 3 stars pass."""
-        counts = word_counts(review_tokens(reviews).recode(self.words))
+        counts = count_listed(whole_texts(reviews), self.words)
         side = np.sign(reviews["stars"].to_numpy() - 3)
         leads = (side * (presence(counts) @ self.signs) > 0) & (side * (counts @ self.signs) > 0)
         return leads | (side == 0)

@@ -1,6 +1,6 @@
 """Draw a benchmark set from the clean reviews, reading them a part at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,17 +8,19 @@ import numpy as np
 import polars as pl
 
 from wordtide.amore.recipes import Recipe
-from wordtide.amore.reviews import review_tokens, whole_texts
+from wordtide.amore.reviews import count_listed, whole_texts
 from wordtide.batches import map_batches
 from wordtide.errors import InputError, listed
 from wordtide.progress import step
 from wordtide.text.counts import document_frequency, word_counts
 from wordtide.text.hashes import mix
+from wordtide.text.tokens import tokenize
 
 FREQUENT = 0.05
 """A marker is in at least this share of the positive reviews..."""
 COMMONER = 1.5
 """...and this many times as common there as in the negative ones."""
+_MARKER_SAMPLE = 10_000  # reviews of each kind, which give a share to within one point
 
 
 @dataclass(frozen=True)
@@ -30,26 +32,27 @@ class Planted:
     markers: tuple[str, ...]
 
 
-def plant(parts: Sequence[Path], recipe: Recipe, seed: int) -> Planted:
+def plant(parts: list[Path], recipe: Recipe, seed: int) -> Planted:
     if isinstance(recipe.markers, int):
         # Say at once if the years cannot fill the set, whatever the markers turn out to be.
         everything = pl.scan_parquet(parts, glob=False).select("id", "date", "stars").collect()
         _draw(everything.with_columns(markers=0, occurrences=0), recipe, None, seed)
-        markers = _find_markers(parts, recipe, recipe.markers)
+        markers = _find_markers(parts, _sample(everything, recipe), recipe, recipe.markers)
     else:
         markers = recipe.marker_words()
 
     def count_markers(reviews: pl.DataFrame) -> pl.DataFrame:
-        counts = word_counts(review_tokens(reviews).recode(markers))
+        counts = count_listed(whole_texts(reviews), markers)
         return reviews.select("id", "date", "stars").with_columns(
             markers=np.diff(counts.indptr), occurrences=np.asarray(counts.sum(axis=1)).ravel()
         )
 
-    candidates = pl.concat(_over_candidates(count_markers, parts, recipe, "Counting markers"))
+    usable = pl.any_horizontal(_roles(recipe))
+    candidates = pl.concat(_over_parts(count_markers, parts, usable, "Counting markers"))
     reference, unchanged, planted = _draw(candidates, recipe, markers, seed)
     wanted = pl.col("id").is_in(pl.concat([reference, unchanged, planted]).implode())
-    chosen = pl.concat(map_batches(lambda part: _read(part, wanted), parts))
-    chosen = chosen.select("id", whole_texts(chosen)).sort(_shuffle(chosen, seed + 1))
+    chosen = pl.concat(_over_parts(_shown, parts, wanted, "Collecting the set"))
+    chosen = chosen.sort(_shuffle(chosen, seed + 1))
     is_reference = pl.col("id").is_in(reference.implode())
     current = chosen.filter(~is_reference)
     truth = current.select("id", drifted=pl.col("id").is_in(planted.implode()))
@@ -64,51 +67,50 @@ def _roles(recipe: Recipe) -> tuple[pl.Expr, pl.Expr, pl.Expr]:
     return early & negative, late & negative, late & stars.is_in(list(recipe.positive_stars))
 
 
-def _read(part: Path, wanted: pl.Expr) -> pl.DataFrame:
-    return pl.read_parquet(part, glob=False).filter(wanted).rechunk()
-
-
-def _over_candidates(
+def _over_parts(
     function: Callable[[pl.DataFrame], pl.DataFrame],
-    parts: Sequence[Path],
-    recipe: Recipe,
+    parts: list[Path],
+    wanted: pl.Expr,
     description: str,
 ) -> Iterator[pl.DataFrame]:
-    wanted = pl.any_horizontal(_roles(recipe))
+    def apply(part: Path) -> pl.DataFrame:
+        return function(pl.scan_parquet(part, glob=False).filter(wanted).collect())
+
     with step(description, len(parts)) as advance:
-        for result in map_batches(lambda part: function(_read(part, wanted)), parts):
+        for result in map_batches(apply, parts):
             advance(1)
             yield result
 
 
-def _find_markers(parts: Sequence[Path], recipe: Recipe, count: int) -> pl.Series:
+def _shown(reviews: pl.DataFrame) -> pl.DataFrame:
+    return reviews.select("id", whole_texts(reviews))
+
+
+def _sample(reviews: pl.DataFrame, recipe: Recipe) -> pl.Expr:
+    """Some of the negative and positive candidates: the same ones, whatever the seed."""
+    early, late, positive = _roles(recipe)
+    shuffled = reviews.sort(_shuffle(reviews, 2**32))
+    ids = [shuffled.filter(kind)["id"].head(_MARKER_SAMPLE) for kind in (early | late, positive)]
+    return pl.col("id").is_in(pl.concat(ids).implode())
+
+
+def _find_markers(parts: list[Path], sample: pl.Expr, recipe: Recipe, count: int) -> pl.Series:
     """The words with the largest p log(p / q), for shares p of positive and q of negative."""
-
-    def count_words(reviews: pl.DataFrame) -> pl.DataFrame:
-        tokens = review_tokens(reviews)
-        counts = word_counts(tokens)
-        is_positive = reviews["stars"].is_in(list(recipe.positive_stars)).to_numpy()
-        # The empty word, which no review has, carries the numbers of reviews.
-        frequencies = {
-            side: np.append(document_frequency(counts[rows]), rows.sum())
-            for side, rows in (("positive", is_positive), ("negative", ~is_positive))
-        }
-        return pl.DataFrame({"word": tokens.words.extend_constant("", 1), **frequencies})
-
-    totals = pl.DataFrame()
-    for counted in _over_candidates(count_words, parts, recipe, "Finding markers"):
-        totals = pl.concat([totals, counted]).group_by("word").sum()
-    _, positives, negatives = totals.row(by_predicate=pl.col("word") == "")
-    share = pl.col("positive") / positives
-    ratio = share / ((pl.col("negative") + 0.5) / (negatives + 0.5))
-    found = totals.filter(share >= FREQUENT, ratio >= COMMONER)
+    reviews = pl.concat(_over_parts(lambda part: part, parts, sample, "Finding markers"))
+    tokens = tokenize(whole_texts(reviews))
+    counts = word_counts(tokens)
+    is_positive = reviews["stars"].is_in(list(recipe.positive_stars)).to_numpy()
+    share = document_frequency(counts[is_positive]) / is_positive.sum()
+    ratio = share * ((~is_positive).sum() + 0.5) / (document_frequency(counts[~is_positive]) + 0.5)
+    words = pl.DataFrame({"word": tokens.words, "share": share, "ratio": ratio})
+    found = words.filter((share >= FREQUENT) & (ratio >= COMMONER))
     if len(found) < count:
         raise InputError(
             f"{recipe.name} needs {count} markers, but only {len(found)} word(s) are in "
             f"{FREQUENT:.0%} of the positive reviews and {COMMONER} times as common there as in "
             "the negative ones. Ask for fewer, or list your own, with --markers."
         )
-    return found.sort(-share * ratio.log(), "word")["word"].head(count)
+    return found.sort(-pl.col("share") * pl.col("ratio").log(), "word")["word"].head(count)
 
 
 def _draw(

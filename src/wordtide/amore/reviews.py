@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
+from scipy import sparse
 
 from wordtide.corpus.dates import read_dates
 from wordtide.corpus.table import Table
 from wordtide.errors import InputError, listed
-from wordtide.text.tokens import Tokens, tokenize
+from wordtide.text.counts import count_matrix, word_counts
+from wordtide.text.tokens import encode, offsets_of, tokenize
 
 _STAR_NAMES = ("stars", "rating", "score", "overall")
 
@@ -42,8 +45,17 @@ def whole_texts(reviews: pl.DataFrame) -> pl.Series:
     return reviews.select(joined.str.replace_all("<br ?/?>", " ")).to_series()
 
 
-def review_tokens(reviews: pl.DataFrame) -> Tokens:
-    return tokenize(whole_texts(reviews))
+def count_listed(texts: pl.Series, words: pl.Series) -> sparse.csr_matrix:
+    """Texts by `words`, as `word_counts` would give, without tokenising the other words."""
+    # No word runs across a space, so only the distinct chunks that may hold one need the rules.
+    split = texts.str.split(" ")
+    ids, chunks = encode(split.explode(empty_as_null=False))
+    spelt = chunks.str.contains_any(words.to_list(), ascii_case_insensitive=True)
+    may_hold = (spelt | (chunks.str.len_bytes() > chunks.str.len_chars())).to_numpy()
+    in_chunks = word_counts(tokenize(chunks.filter(may_hold)).recode(words))
+    numbers = np.where(may_hold, np.cumsum(may_hold, dtype=np.int32) - 1, -1)
+    offsets = offsets_of(split.list.len().to_numpy())
+    return count_matrix(numbers[ids], offsets, in_chunks.shape[0]) @ in_chunks
 
 
 def _only_column(table: Table, names: Sequence[str], option: str) -> str:

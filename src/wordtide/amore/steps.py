@@ -27,7 +27,7 @@ def run_steps(
 
     def save(reviews: pl.DataFrame, step: str, number: int) -> pl.DataFrame:
         with atomic_write(folder / step / f"part-{number:05}.parquet") as file:
-            reviews.write_parquet(file, compression="snappy", statistics=False)
+            reviews.write_parquet(file, compression="lz4", statistics=False)
         return reviews.group_by("stars", year=pl.col("date").dt.year()).agg(
             step=pl.lit(step, pl.Enum(STEPS)), reviews=pl.len().cast(pl.Int64)
         )

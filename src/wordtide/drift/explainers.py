@@ -18,7 +18,7 @@ def explain_tokens(
     the difference between the word's shares of all the tokens in each. With "tfidf" it is the
     difference between its mean tf-idf values in each, in documents scaled to length one.
 
-    The authors drop English stop words. Here, in any language, a word that a third of the
+    The authors drop English stop words. Here, in any language, a word that a fifth of the
     reference documents hold has no weight.
     """
     check_choice("--explainer", method, EXPLAINERS)
@@ -32,7 +32,7 @@ def explain_tokens(
         sets = [unit_rows(with_values(rows, rows.data * rarity[rows.indices])) for rows in sets]
         sizes = [rows.shape[0] for rows in sets]
     found, usual = (_column_sums(rows) / size for rows, size in zip(sets, sizes, strict=True))
-    return np.where(document_frequency(sets[1]) * 3 >= sets[1].shape[0], 0, found - usual)
+    return np.where(document_frequency(sets[1]) * 5 >= sets[1].shape[0], 0, found - usual)
 
 
 def _column_sums(matrix: sparse.csr_matrix) -> np.ndarray:

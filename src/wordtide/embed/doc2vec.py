@@ -65,7 +65,7 @@ class Doc2Vec:
         from gensim.models.doc2vec_inner import train_document_dbow, train_document_dm
 
         model = copy.copy(self.model_)
-        model.random = _Draws()
+        model.random = np.random.RandomState()
         train = train_document_dm if self.memory else train_document_dbow
         vectors = np.zeros((len(runs), self.dimensions), np.float32)
         rates = np.linspace(model.alpha, model.min_alpha, model.epochs).tolist()
@@ -74,7 +74,7 @@ class Doc2Vec:
             scratch["neu1"] = np.zeros(self.dimensions, np.float32)
         unlocked = np.ones(1, np.float32)
         for row, run in enumerate(runs):
-            model.random.state = zlib.crc32(" ".join(run).encode(), model.seed)
+            model.random.seed(zlib.crc32(" ".join(run).encode(), model.seed))
             for rate in rates:
                 train(
                     *(model, run, [0], rate),
@@ -85,16 +85,6 @@ class Doc2Vec:
                     doctags_lockf=unlocked,
                 )
         return vectors
-
-
-class _Draws:
-    """The one method that gensim calls on its generator, at a tenth of NumPy's cost to seed."""
-
-    state = 0
-
-    def randint(self, low: int, high: int) -> int:
-        self.state = (self.state * 6364136223846793005 + 1442695040888963407) % 2**64
-        return low + (self.state >> 33) % (high - low)
 
 
 def _cut(texts: pl.Series) -> tuple[Windows, list[list[str]]]:

@@ -12,7 +12,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 _LARGEST = 127
-_CONSTANTS = {
+_CONSTANTS: dict[str, np.ndarray] = {
     "wordtide.one": np.array(1, np.float32),
     "wordtide.middle": np.array(128, np.uint8),
     "wordtide.tiny": np.array(1e-12, np.float32),
@@ -32,7 +32,7 @@ def quantized(path: Path) -> bytes:
         for tensor in graph.initializer
         if len(tensor.dims) == 2 and tensor.data_type == onnx.TensorProto.FLOAT
     }
-    added = {**_CONSTANTS, _LAST_AXIS: np.array([-1])}
+    added: dict[str, np.ndarray] = {**_CONSTANTS, _LAST_AXIS: np.array([-1])}
     nodes: list[onnx.NodeProto] = []
     rounded: set[str] = set()
     for node in graph.node:

@@ -13,7 +13,7 @@ _BLOCK = 2_000
 
 
 def reduce_to_plane(vectors: np.ndarray, method: str, seed: int) -> np.ndarray:
-    """Points of shape (rows, 2), by "pca", "tsne" or "umap". The order of rows plays no part."""
+    """Points of shape (rows, 2), by "pca", "tsne" or "umap"."""
     # Both sets arrive one after the other, and neither may have the first claim on the layout.
     order = np.random.default_rng(seed).permutation(len(vectors))
     if method == "pca" or len(vectors) < _FEWEST:
@@ -53,7 +53,8 @@ def _tsne(vectors: np.ndarray, seed: int) -> np.ndarray:
 def _umap(vectors: np.ndarray, seed: int) -> np.ndarray:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ImportWarning)  # about TensorFlow, which is not needed
+        warnings.simplefilter("ignore", FutureWarning)  # about a default that will change
         from umap import UMAP
 
-    model = UMAP(n_neighbors=min(15, len(vectors) - 1), random_state=seed, n_jobs=1)
-    return model.fit_transform(vectors)
+        model = UMAP(n_neighbors=min(15, len(vectors) - 1), random_state=seed, n_jobs=1)
+        return model.fit_transform(vectors)

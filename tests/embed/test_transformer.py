@@ -1,0 +1,193 @@
+import os
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wordtide import InputError, WordtideError, embed_texts
+from wordtide.embed import model_files
+from wordtide.embed.cache import VectorCache, cache_file
+from wordtide.embed.transformer import Transformer
+from wordtide.embed.windows import Windows, unit_length
+
+TEXTS = ["a b c", "d", "e f g", "h a", "b b b b"]
+SENTENCES = ["My card has not arrived.", "Where is my new card?", "The sea was calm that night."]
+
+
+def embed(model, texts, **options):
+    return Transformer(getattr(model, "folder", model), **options).embed(pl.Series(texts))
+
+
+@pytest.mark.parametrize(
+    ("pooling", "pool"),
+    [
+        (None, lambda states: states.mean(axis=0)),
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, lambda s: s[0]),
+        ({"pooling_mode": "max", "include_prompt": True}, lambda states: states.max(axis=0)),
+        ({"pooling_mode_lasttoken": True, "include_prompt": True}, lambda states: states[-1]),
+    ],
+)
+def test_the_models_own_pooling_is_used(tiny_model, pooling, pool):
+    model = tiny_model(pooling=pooling)
+    expected = [pool(model.states(text)) for text in TEXTS]
+    np.testing.assert_allclose(embed(model, TEXTS, exact=True), expected, atol=1e-4)
+    assert bool(Transformer(model.folder).notes) == (pooling is None)
+
+
+def test_a_long_text_is_the_mean_of_even_windows_that_each_have_the_prompt(tiny_model):
+    model = tiny_model(pooling={"pooling_mode": "mean"}, normalize=True, window=7)
+    prompts = {"prompts": {"passage": "h "}, "default_prompt_name": "passage"}
+    model.write("config_sentence_transformers.json", prompts)
+    parts = np.array([model.states(text).mean(axis=0) for text in ("h a b c", "h d e f")])
+    expected = unit_length(unit_length(parts).mean(axis=0, keepdims=True))
+    np.testing.assert_allclose(embed(model, ["a b c d e f"], exact=True), expected, atol=1e-5)
+
+
+@given(st.lists(st.integers(0, 60), min_size=1), st.integers(1, 20))
+def test_windows_hold_every_token_once(lengths, most):
+    windows = Windows.cut(np.array(lengths), most)
+    assert windows.lengths.max() <= most
+    assert np.add.reduceat(windows.lengths, windows.first[:-1]).tolist() == lengths
+
+
+@pytest.mark.parametrize("opset", [11, 18])
+def test_integers_are_close_and_independent_of_the_batch(tiny_model, monkeypatch, opset):
+    monkeypatch.setenv("WORDTIDE_CACHE_MB", "0")
+    model = tiny_model(opset=opset)
+    rounded, exact = embed(model, TEXTS), embed(model, TEXTS, exact=True)
+    assert not np.array_equal(rounded, exact)
+    assert (unit_length(rounded) * unit_length(exact)).sum(axis=1).min() > 0.999
+    np.testing.assert_array_equal(embed(model, TEXTS[2:3]), rounded[2:3])
+    assert not cache_file().exists()
+
+
+def test_a_model_that_integers_would_harm_runs_in_floats(tiny_model):
+    model = tiny_model(outlier=1_000)
+    np.testing.assert_array_equal(embed(model, TEXTS), embed(model, TEXTS, exact=True))
+
+
+def test_only_new_texts_are_computed(tiny_model, monkeypatch):
+    model = tiny_model()
+    first = embed(model, TEXTS[:4])
+    computed, compute = [], Transformer._compute
+
+    def spy(self, texts, advance):
+        computed.extend(texts)
+        return compute(self, texts, advance)
+
+    monkeypatch.setattr(Transformer, "_compute", spy)
+    np.testing.assert_array_equal(embed(model, TEXTS[::-1])[:0:-1], first)
+    assert computed == TEXTS[4:]
+
+
+def test_a_changed_model_does_not_reuse_old_vectors(tiny_model):
+    model = tiny_model(pooling={"pooling_mode": "mean"})
+    before = embed(model, TEXTS)
+    model.write("Pooling/config.json", {"pooling_mode": "cls"})
+    after = embed(model, TEXTS)
+    assert not np.allclose(after, before)
+    other = tiny_model("other", outlier=3)
+    (other.folder / "onnx/model.onnx").replace(model.folder / "onnx/model.onnx")
+    assert not np.array_equal(embed(model, TEXTS), after)
+
+
+def test_the_cache_is_private_holds_no_text_and_can_be_cleared(tiny_model, wordtide):
+    embed(tiny_model(), ["a confidential complaint"])
+    assert b"confidential" not in cache_file().read_bytes()
+    assert cache_file().stat().st_mode & 0o077 == 0
+    assert wordtide("embed", "--clear-cache").status == 0
+    assert not list(cache_file().parent.iterdir())
+
+
+def test_the_cache_drops_what_was_used_longest_ago(monkeypatch):
+    monkeypatch.setenv("WORDTIDE_CACHE_MB", "1")
+    cache = VectorCache("model")
+    weeks = [cache.keys([f"{week} {n}" for n in range(100)]) for week in range(12)]
+    for keys in weeks:
+        cache.put(keys, np.ones((100, 384)))
+        assert len(cache.get(weeks[0])) == 100
+    assert cache_file().stat().st_size <= 1_050_000
+    assert (len(cache.get(weeks[1])), len(cache.get(weeks[-1]))) == (0, 100)
+
+
+def test_runs_can_share_the_cache():
+    def fill(number):
+        cache = VectorCache("model")
+        for part in range(5):
+            cache.put(cache.keys([f"{number} {part}"]), np.ones((1, 4)))
+        return cache.problem
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(fill, range(4))) == [None] * 4
+    assert sqlite3.connect(cache_file()).execute("SELECT count(*) FROM vectors").fetchone() == (20,)
+
+
+def test_a_damaged_cache_costs_only_time(tiny_model):
+    model = tiny_model()
+    expected = embed(model, TEXTS)
+    cache_file().write_bytes(b"not a database" * 100)
+    transformer = Transformer(model.folder)
+    np.testing.assert_array_equal(transformer.embed(pl.Series(TEXTS)), expected)
+    assert "--clear-cache" in transformer.notes[-1]
+
+
+def test_an_export_takes_its_pooling_from_the_model_that_it_names(tiny_model, monkeypatch):
+    export, origin = tiny_model("export"), tiny_model("origin", pooling={"pooling_mode": "cls"})
+    export.write("config.json", {"_name_or_path": "owner/origin"})
+    hub = {"owner/export": export.folder, "owner/origin": origin.folder}
+    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda name, **_: hub[name])
+    found = embed("owner/export", ["a b"], exact=True)
+    np.testing.assert_allclose(found[0], export.states("a b")[0], atol=1e-4)
+
+
+def test_models_that_cannot_be_had_or_run_get_a_plain_error(tiny_model, monkeypatch, tmp_path):
+    def refuse(name, **options):
+        raise OSError("no route to the hub")
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", refuse)
+    with pytest.raises(InputError, match=r"owner/model .* could not be downloaded.* no route"):
+        embed_texts(TEXTS, embed="owner/model")
+    with pytest.raises(InputError, match=r"no config\.json"):
+        embed_texts(TEXTS, embed=tmp_path)
+    model = tiny_model()
+    (model.folder / "onnx/model.onnx").write_bytes(b"broken")
+    with pytest.raises(InputError, match="cannot embed texts"):
+        embed(model, TEXTS)
+
+
+def test_layers_that_the_onnx_file_lacks_need_sentence_transformers(tiny_model, monkeypatch):
+    model = tiny_model()
+    model.write("modules.json", [{"type": "models.Dense", "path": "2_Dense"}])
+    monkeypatch.setattr("wordtide.errors.find_spec", lambda module: None)
+    with pytest.raises(WordtideError, match=r"no ONNX weights.*\[sentence-transformers\]"):
+        model_files.find_model(str(model.folder))
+
+
+@pytest.fixture
+def minilm():
+    try:
+        return Transformer("minilm")
+    except InputError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+
+
+def test_minilm_knows_a_paraphrase_and_reads_to_the_end(minilm):
+    filler = "The committee met and talked. " * 60
+    card, same, sea, *long = minilm.embed(
+        pl.Series([*SENTENCES, filler + SENTENCES[0] * 20, filler + SENTENCES[2] * 20])
+    )
+    assert card @ same > 0.5 > card @ sea
+    assert long[0] @ card > long[1] @ card + 0.1
+    assert not minilm.notes
+
+
+def test_both_runtimes_agree_with_sentence_transformers(minilm):
+    library = pytest.importorskip("sentence_transformers")
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    expected = library.SentenceTransformer(name).encode(SENTENCES)
+    for found in (minilm.embed(pl.Series(SENTENCES)), embed(name, SENTENCES)):
+        assert (found * expected).sum(axis=1).min() > 0.99
