@@ -4,17 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wordtide.drift.api import compare as compare
+    from wordtide.drift.result import Comparison as Comparison
+    from wordtide.drift.result import Theme as Theme
     from wordtide.embed.choose import embed_texts as embed_texts
     from wordtide.errors import InputError as InputError
     from wordtide.errors import WordtideError as WordtideError
     from wordtide.pte.estimator import PTE as PTE
+    from wordtide.pte.graph import embed_graph as embed_graph
 
 # Loaded on first use, so that `wordtide --help` does not wait for NumPy and Polars.
 _EXPORTS = {
+    "compare": "wordtide.drift.api",
+    "Comparison": "wordtide.drift.result",
+    "Theme": "wordtide.drift.result",
     "embed_texts": "wordtide.embed.choose",
     "InputError": "wordtide.errors",
     "WordtideError": "wordtide.errors",
     "PTE": "wordtide.pte.estimator",
+    "embed_graph": "wordtide.pte.graph",
 }
 __all__ = list(_EXPORTS)
 
