@@ -7,6 +7,7 @@ from typer import Option
 
 ADVANCED = "Advanced"
 RESEARCH = "Research"
+BY_DATE = "One table with dates"
 
 Text = Annotated[
     list[str] | None,
@@ -51,5 +52,27 @@ DateOrder = Annotated[
         metavar="dmy|mdy",
         help="Whether 01/02/2024 has its day or its month first.",
         rich_help_panel=ADVANCED,
+    ),
+]
+Ignore = Annotated[
+    list[str] | None,
+    Option("--ignore", metavar="REGEX", help="Remove this from every text. Can be repeated."),
+]
+Since = Annotated[
+    str | None,
+    Option("--since", metavar="DATE", help="Leave out earlier rows.", rich_help_panel=BY_DATE),
+]
+Until = Annotated[
+    str | None,
+    Option("--until", metavar="DATE", help="Leave out later rows.", rich_help_panel=BY_DATE),
+]
+Alpha = Annotated[
+    float, Option("--alpha", help="The rate of false alarms.", rich_help_panel=ADVANCED)
+]
+NoExamples = Annotated[
+    bool,
+    Option(
+        "--no-examples",
+        help="Quote no document, nor any word that fewer than five hold, except in --out.",
     ),
 ]

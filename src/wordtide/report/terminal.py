@@ -15,3 +15,8 @@ def plain(text: object, style: str = "") -> Text:
 
 def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def line(text: object, style: str = "") -> Text:
+    """Like `plain`, and a line break in a user's text cannot start a line of its own."""
+    return plain(re.sub(r"[\n\t\u2028\u2029]", " ", str(text)), style)

@@ -1,0 +1,97 @@
+"""The pieces of documents that a report shows, with the changed words marked."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from wordtide.drift.analysis import Analysis
+from wordtide.drift.pool import Pool
+from wordtide.drift.result import Excerpt, Theme
+from wordtide.text.spelling import occurrences, searchable
+
+_A_THEME = 25
+_UNTHEMED = 100
+_LENGTH = 360  # characters
+_SEARCHED = 20_000
+
+
+def choose_excerpts(
+    pool: Pool, analysis: Analysis, themes: Sequence[Theme], words: pl.DataFrame
+) -> tuple[Excerpt, ...]:
+    """Each theme's most typical documents, and then the most drifted of those in no theme."""
+    risen = words.filter(direction="rose")["word"].to_list()
+    left = analysis.flags.copy()
+    excerpts = []
+    for theme, found in zip(themes, analysis.themes, strict=True):
+        left &= ~found.members
+        rose = found.g > 0
+        order = np.lexsort((-found.typical, ~analysis.flags if rose else ~found.members))
+        terms = [*theme.words, *(risen if rose else ())]
+        excerpts += _excerpts(pool, analysis, order[found.members[order]], rose, theme.id, terms)
+    order = np.argsort(-analysis.scores, kind="stable")
+    return (*excerpts, *_excerpts(pool, analysis, order[left[order]], True, None, risen))
+
+
+def _excerpts(
+    pool: Pool,
+    analysis: Analysis,
+    documents: np.ndarray,
+    current: bool,
+    theme: int | None,
+    terms: list[str],
+) -> list[Excerpt]:
+    sets, family = analysis.sets, analysis.units.family
+    on_side = sets.is_current == current
+    row_of = np.full(len(family), -1)
+    row_of[sets.document[on_side][::-1]] = sets.rows[on_side][::-1]
+    listed = np.isin(sets.document, documents) & on_side
+    copies = np.bincount(family[sets.document[listed]], minlength=len(family))
+    documents = documents[row_of[documents] >= 0]
+    documents = documents[np.sort(np.unique(family[documents], return_index=True)[1])]
+    terms = [searchable(term) for term in dict.fromkeys(terms)]
+    return [
+        Excerpt(
+            theme=theme,
+            is_current=current,
+            label=_label(pool, int(row_of[document])),
+            flagged=current and bool(analysis.flags[document]),
+            parts=highlight(pool.texts[int(row_of[document])], terms),
+            copies=int(copies[family[document]]),
+        )
+        for document in documents[: _UNTHEMED if theme is None else _A_THEME]
+    ]
+
+
+def _label(pool: Pool, row: int) -> str:
+    given = None if pool.labels is None else pool.labels[row]
+    start = pool.last_table_start if row >= pool.last_table_start else 0
+    return given[:80] if given else f"row {row - start}"
+
+
+def highlight(text: str, terms: Sequence[str]) -> tuple[str, ...]:
+    """The stretch of a text that holds the most terms, cut into plain and marked parts."""
+    whole = len(text) <= _SEARCHED
+    text = re.sub(r"\s+", " ", unicodedata.normalize("NFC", text[:_SEARCHED])).strip()
+    haystack = searchable(text)
+    spans = [span for term in terms if term in haystack for span in occurrences(haystack, term)]
+    spans.sort(key=lambda span: (span[0], -span[1]))
+    start = 0
+    if spans and len(text) > _LENGTH:
+        starts = np.array([span[0] for span in spans])
+        densest = (np.searchsorted(starts, starts + _LENGTH - 80) - np.arange(len(starts))).argmax()
+        start = max(0, min(int(starts[densest]) - 50, len(text) - _LENGTH))
+        start = max(start, text.find(" ", start, start + 20) + 1) if start else 0
+    end = start + _LENGTH
+    if end < len(text):
+        end = max(text.rfind(" ", start, end), end - 20)
+    parts, done = [], start
+    for first, last in spans:
+        if first >= done and last <= end:
+            parts += [text[done:first], text[first:last]]
+            done = last
+    parts.append(text[done:end] + ("" if whole and end >= len(text) else "…"))
+    parts[0] = ("…" if start else "") + parts[0]
+    return tuple(parts)

@@ -1,0 +1,99 @@
+"""Nearest documents and clusters, at a cost that grows linearly with the documents."""
+
+import numpy as np
+from scipy import sparse
+from sparse_dot_topn import sp_matmul_topn
+
+from wordtide.batches import map_batches, slices
+from wordtide.text.counts import unit_rows, with_values
+
+NEIGHBOURS = 20
+_WORDS_A_DOCUMENT = 64
+_LOOKUPS_A_DOCUMENT = 4_000
+_CANDIDATES = 800
+_ROWS_A_BATCH = 2_500
+_KMEANS_SAMPLE = 50_000
+
+
+def word_neighbours(weights: sparse.csr_matrix) -> sparse.csr_matrix:
+    """Link each document to those that share most of its weightiest words."""
+    queries = unit_rows(_largest(weights, _WORDS_A_DOCUMENT))
+    # A word leads only to the documents in which it weighs most, which bounds the work.
+    documents_a_word = _LOOKUPS_A_DOCUMENT * queries.shape[0] // max(queries.nnz, queries.shape[0])
+    index = _largest(queries.T.tocsr(), min(documents_a_word, 250))
+    found = map_batches(
+        lambda rows: sp_matmul_topn(queries[rows], index, NEIGHBOURS + 1),
+        _row_batches(queries.shape[0]),
+    )
+    return _without_loops(sparse.vstack(list(found), "csr"))
+
+
+def vector_neighbours(
+    vectors: np.ndarray, clusters: np.ndarray, centres: np.ndarray
+) -> sparse.csr_matrix:
+    """Link each unit vector to the nearest ones in its own and the adjacent clusters."""
+    count = len(vectors)
+    wanted = min(NEIGHBOURS, count // 5 + 1)
+    sizes = np.bincount(clusters, minlength=len(centres))
+    members = np.split(np.argsort(clusters, kind="stable"), np.cumsum(sizes)[:-1])
+    adjacent = np.argsort(-(centres @ centres.T + np.eye(len(centres))), axis=1)
+    nearest = np.empty((count, wanted), np.int32)
+    cosines = np.empty((count, wanted), np.float32)
+    for cluster in np.flatnonzero(sizes):
+        enough = np.searchsorted(np.cumsum(sizes[adjacent[cluster]]), _CANDIDATES) + 1
+        candidates = np.concatenate([members[near] for near in adjacent[cluster, :enough]])
+        candidates = candidates[: 2 * _CANDIDATES]
+        for batch in _row_batches(sizes[cluster]):
+            rows = members[cluster][batch]
+            similar = vectors[rows] @ vectors[candidates].T
+            itself = np.arange(batch.start, min(batch.stop, len(candidates)))
+            similar[itself - batch.start, itself] = -1
+            best = np.argpartition(similar, -wanted, axis=1)[:, -wanted:]
+            nearest[rows], cosines[rows] = candidates[best], np.take_along_axis(similar, best, 1)
+    parts = np.maximum(cosines, 0).ravel(), nearest.ravel(), np.arange(count + 1) * wanted
+    return sparse.csr_matrix(parts, shape=(count, count))
+
+
+def walk(links: sparse.csr_matrix) -> sparse.csr_matrix:
+    """One step of a random walk over the links, both ways, with hubs made less attractive."""
+    both = (links + links.T).tocsr()
+    ones = np.ones(both.shape[0], np.float32)
+    damped = with_values(both, both.data / np.sqrt(both @ ones + 1e-6)[both.indices])
+    totals = np.repeat(damped @ ones + 1e-9, np.diff(both.indptr))
+    return with_values(both, damped.data / totals)
+
+
+def kmeans(vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each unit vector's cluster, and the centres. The vectors must be in random order."""
+    sample = vectors[:_KMEANS_SAMPLE]
+    centres = sample[:count]
+    for _ in range(4):
+        centres = unit(indicator((sample @ centres.T).argmax(axis=1), len(centres)) @ sample)
+    nearest = [(vectors[rows] @ centres.T).argmax(axis=1) for rows in _row_batches(len(vectors))]
+    used, clusters = np.unique(np.concatenate(nearest), return_inverse=True)
+    return clusters, centres[used]
+
+
+def indicator(labels: np.ndarray, count: int) -> sparse.csc_matrix:
+    """Labels by items, with a one where an item has the label."""
+    parts = np.ones(len(labels), np.float32), labels, np.arange(len(labels) + 1)
+    return sparse.csc_matrix(parts, shape=(count, len(labels)))
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None] + 1e-9)
+
+
+def _row_batches(count: int) -> list[slice]:
+    return slices(np.ones(count, np.int64), _ROWS_A_BATCH)
+
+
+def _largest(matrix: sparse.csr_matrix, most: int) -> sparse.csr_matrix:
+    """Keep the largest values of each row."""
+    return sp_matmul_topn(matrix, sparse.identity(matrix.shape[1], np.float32, "csr"), most)
+
+
+def _without_loops(links: sparse.csr_matrix) -> sparse.csr_matrix:
+    links.data[links.indices == np.repeat(np.arange(links.shape[0]), np.diff(links.indptr))] = 0
+    links.eliminate_zeros()
+    return links

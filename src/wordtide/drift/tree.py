@@ -1,0 +1,36 @@
+"""Topics at every size: the clusters, joined step by step where their documents are linked."""
+
+import numpy as np
+
+from wordtide.drift.neighbours import indicator
+from wordtide.drift.space import Space
+
+_LEAST_LIFT = 0.7  # and how many links that is, against those of two nodes that mix at random
+_LEAST_LINK = 0.03  # the part of its links that a node must share with the one that it joins
+
+
+def topic_tree(space: Space) -> np.ndarray:
+    """A matrix of nodes by the last view's clusters, with ones where a node holds a cluster."""
+    view = space.views[-1]
+    count = view.clusters.max() + 1
+    members = indicator(view.clusters, count)
+    links = (members @ (view.step + 2 * space.word_step) @ members.T).toarray().astype(np.float64)
+    links += links.T
+    degrees = links.sum(axis=1) + 1e-9
+    total = degrees.sum()
+    np.fill_diagonal(links, 0)
+    held = np.eye(count, dtype=np.float32)
+    nodes = list(held.copy())
+    for _ in range(count - 1):
+        lift = links * total / np.outer(degrees, degrees)
+        strong = (links >= _LEAST_LINK * np.minimum.outer(degrees, degrees)) & (lift >= _LEAST_LIFT)
+        if not strong.any():
+            break
+        first, second = divmod((strong * lift).argmax(), count)
+        links[first] += links[second]
+        links[:, first] += links[:, second]
+        links[second] = links[:, second] = links[first, first] = 0
+        degrees[first] += degrees[second]
+        held[first] += held[second]
+        nodes.append(held[first].copy())
+    return np.array(nodes)

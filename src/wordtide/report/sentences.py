@@ -1,0 +1,177 @@
+"""What a comparison says, in plain words. The terminal, HTML and Markdown all use these."""
+
+import polars as pl
+
+from wordtide.drift.causes import Cause
+from wordtide.drift.result import Comparison, SetSummary, Theme, Watched
+from wordtide.report.numbers import counted, percent
+
+_CAUSES = {
+    "empty": "Empty texts went from {before} to {after} of the rows.",
+    "encoding": "Garbled characters went from {before} to {after} of the documents. "
+    "One export may have used the wrong encoding.",
+    "markup": "HTML or other markup went from {before} to {after} of the documents.",
+    "language": "Texts that seem to be in another language went from {before} to {after}.",
+    "boilerplate": "One fixed piece of text went from {before} to {after} of the documents",
+    "duplicates": "Repeats of other rows went from {before} to {after}. Copies count once, "
+    "unless one message came in a burst.",
+    "overlap": "{after} of the current documents are in the reference too.",
+}
+
+
+def headline(result: Comparison) -> str:
+    if result.drift is None:
+        return "Too few documents to tell"
+    if not result.drift:
+        return "No drift found"
+    if result.unusual is not None:
+        return (
+            "An unusual change" if result.unusual else "The texts changed, but no more than usual"
+        )
+    if result.pattern == "spread":
+        return "The texts changed a little, all over"
+    if result.pattern and result.share and result.share >= 0.005:
+        return f"The texts changed: about {percent(result.share)} are of a new kind"
+    return "The texts changed"
+
+
+def verdict(result: Comparison) -> str:
+    if result.drift is None:
+        unit = "distinct documents" if result.group is None else f"values of {result.group!r}"
+        return (
+            f"There are {result.reference.independent:,} and {result.current.independent:,} {unit} "
+            "in the two sets, and an answer needs at least 20 in each."
+        )
+    if not result.drift:
+        return (
+            "The two sets differ no more than two random samples of the same texts would. "
+            "A change in a handful of documents could still go unseen."
+        )
+    if (result.share or 0) > 0.5:
+        return "The change is broad: most current documents can be told from the reference's."
+    return {
+        "concentrated": "The change is concentrated in some documents. The rest look as before.",
+        "spread": "The change is spread thinly over all the documents, and no group stands out.",
+        "both": "Some groups of documents stand out, and the rest have moved a little too, as "
+        "texts from two periods usually do.",
+        None: "The words look as before, but the rate of empty texts does not.",
+    }[result.pattern]
+
+
+def history(result: Comparison) -> str | None:
+    if result.history is None:
+        return None
+    earlier, period = len(result.history.periods) - 1, result.history.period
+    periods = counted(earlier, period if " " not in period else "period")
+    if result.unusual is None:
+        return f"Whether that is unusual cannot be told: there are {periods} to judge by."
+    if result.history.exceeded == earlier and result.drift:
+        return f"It changed more than any of the last {periods}."
+    return f"It changed more than {result.history.exceeded} of the last {periods}."
+
+
+def flags(result: Comparison) -> str:
+    if result.fdr is None:
+        return f"{counted(result.flagged, 'document')} detected by the detector's plain rule."
+    if not result.flagged:
+        return "No single document can be flagged with confidence."
+    return (
+        f"{counted(result.flagged, 'document')} flagged; on average at most "
+        f"{result.fdr * 100:g}% of flags are false."
+    )
+
+
+def p_value(result: Comparison) -> str:
+    value = result.p_value or 0
+    return "p < 0.001" if value < 0.001 else f"p = {value:.{3 if value < 0.1 else 2}f}"
+
+
+def figures(result: Comparison) -> str:
+    return f"{p_value(result)}, strength {result.strength:.2f}, share {percent(result.share or 0)}"
+
+
+def cause(found: Cause, *, quote: bool = True) -> str:
+    if found.kind == "length":
+        return f"The typical text went from {found.reference:,.0f} to {found.current:,.0f} words."
+    text = _CAUSES[found.kind].format(before=percent(found.reference), after=percent(found.current))
+    if found.kind == "boilerplate":
+        quoted = (
+            "" if found.example is None or not quote else f": “{' '.join(found.example.split())}”"
+        )
+        return f"{text}{quoted}. To look past it, give it to --ignore."
+    return text
+
+
+def causes_title(result: Comparison) -> str:
+    return "Check this first" if result.drift else "Worth knowing"
+
+
+def set_size(summary: SetSummary) -> str:
+    empty = f", {summary.empty:,} of them empty" if summary.empty else ""
+    return counted(summary.rows, "document") + empty
+
+
+def basis(result: Comparison) -> str:
+    """Which columns were read, and what was counted as independent."""
+    unit = "distinct text" if result.group is None else f"value of {result.group!r}"
+    method = f" Method: {result.method}." if result.method else ""
+    return (
+        f"Text from {' and '.join(map(repr, result.text_columns))}. Counted as independent: one "
+        f"document for each {unit} ({result.reference.independent:,} and "
+        f"{result.current.independent:,}).{method}"
+    )
+
+
+def theme_kind(theme: Theme) -> str:
+    notes = ["one message"] if theme.burst else []
+    if theme.ongoing is not None:
+        notes.append("ongoing" if theme.ongoing else "just began")
+    return theme.kind + (f" ({', '.join(notes)})" if notes else "")
+
+
+def theme_words(theme: Theme, most: int) -> str:
+    return ", ".join(theme.words[:most]) or "no word stands out"
+
+
+def rates(before: float, after: float) -> str:
+    return f"{percent(before)} → {percent(after)}"
+
+
+def shown_words(result: Comparison, direction: str, most: int) -> pl.DataFrame:
+    return result.words.filter(direction=direction, in_phrase=False).head(most)
+
+
+def segments(result: Comparison) -> str | None:
+    found = result.segments
+    if found is None:
+        return None
+    if not result.drift or found.mix_explains is None:
+        return f"By {found.column!r}: there is no change to place."
+    if not found.changed_within:
+        return f"A shift in the mix of {found.column!r} explains it: no segment changed in itself."
+    changed = found.table.filter(pl.col("changed"))["segment"].to_list()
+    place = f"in {', '.join(changed[:4])}" if changed else "inside the segments"
+    return (
+        f"By {found.column!r}, the change sits {place}. The mix of segments explains "
+        f"{percent(found.mix_explains)} of it."
+    )
+
+
+def watched_rows(watched: Watched) -> list[tuple[str, str]]:
+    """For each part of the data, its name and the column's mean or commonest values there."""
+    rows = []
+    for (part, theme), table in watched.table.group_by("part", "theme", maintain_order=True):
+        if "mean" in table.columns:
+            mean = table["mean"][0]
+            value = (
+                "no values"
+                if mean is None
+                else f"{mean:,.0f}"
+                if abs(mean) >= 1e3
+                else f"{mean:.3g}"
+            )
+        else:
+            top = table.head(3).select("value", "rate").iter_rows()
+            value = ", ".join(f"{name[:40]} {percent(rate)}" for name, rate in top)
+        rows.append((f"theme {theme}" if part == "theme" else part, value))
+    return rows
