@@ -14,6 +14,7 @@ from wordtide.text.counts import count_matrix, word_counts
 from wordtide.text.tokens import encode, offsets_of, tokenize
 
 _STAR_NAMES = ("stars", "rating", "score", "overall")
+_NO_STARS = ["", "NaN", "nan", "NA", "N/A", "n/a", "null", "NULL"]
 
 
 def reviews_from_table(
@@ -69,7 +70,7 @@ def _only_column(table: Table, names: Sequence[str], option: str) -> str:
 
 
 def _stars(table: Table, column: str) -> pl.Series:
-    written = table.strings(column).str.strip_chars().replace(["", "NaN"], None)
+    written = table.strings(column).str.strip_chars().replace(_NO_STARS, None)
     stars = written.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     wrong = written.is_not_null() & ~stars.is_in([1.0, 2.0, 3.0, 4.0, 5.0]).fill_null(False)
     if wrong.any():

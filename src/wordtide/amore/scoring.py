@@ -11,6 +11,7 @@ import polars as pl
 from wordtide.amore.benchmark import Benchmark
 from wordtide.amore.flags import read_flags
 from wordtide.corpus.read import Source, read_table
+from wordtide.drift.api import compare
 from wordtide.drift.detector import DETECTORS, Detector, check_choice, choose_detector
 from wordtide.drift.explainers import explain_tokens
 from wordtide.embed.choose import embed_sets
@@ -161,7 +162,6 @@ def _compare(
     embedding_seconds: float,
     notes: tuple[str, ...],
 ) -> _Run:
-    from wordtide.drift.comparison import compare
 
     start = time.perf_counter()
     documents = compare(*texts, embed=embed, detector=detector, seed=seed).documents

@@ -62,7 +62,7 @@ class _Seen:
 
     def is_new(self, strings: pl.Series) -> np.ndarray:
         """True at each string's first appearance. A missing summary is a copy of nothing."""
-        hashes, first = np.unique(strings.hash().to_numpy(), return_index=True)
+        hashes, first = np.unique(strings.str.normalize("NFC").hash().to_numpy(), return_index=True)
         at = np.searchsorted(self._hashes, hashes)
         unseen = at == np.searchsorted(self._hashes, hashes, "right")
         self._hashes = np.insert(self._hashes, at[unseen], hashes[unseen])

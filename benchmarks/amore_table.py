@@ -1,0 +1,36 @@
+"""The paper's Table 1 on a benchmark set, as Markdown.
+
+    python benchmarks/amore_table.py SET doc2vec minilm
+    python benchmarks/amore_table.py SET doc2vec minilm bert --sample 500
+
+SET is a folder with reference.parquet, current.parquet and truth.parquet.
+"""
+
+import argparse
+
+import polars as pl
+
+from wordtide import amore
+
+COLUMNS = "embedder detector rule detected tp fp tn accuracy f1 average_precision".split()  # noqa: SIM905
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("set")
+    parser.add_argument("embedders", nargs="+")
+    parser.add_argument("--sample", type=int)
+    args = parser.parse_args()
+    rules = ["paper", "inside", "calibrated"]
+    table = amore.evaluate(args.set, embed=args.embedders, rule=rules, sample=args.sample).table
+    print("|", " | ".join(COLUMNS), "|\n|" + "---|" * len(COLUMNS))
+    for row in table.select(COLUMNS).rows():
+        cells = (f"{v:.3f}" if isinstance(v, float) else "" if v is None else str(v) for v in row)
+        print("|", " | ".join(cells), "|")
+    default = table.filter(embedder="words")["f1"].item()
+    boxes = table.filter(pl.col("detector") == "hyperbox")["f1"].max()
+    print(f"\nF1: default {default:.3f}, best Hyperboxes {boxes:.3f}, ratio {default / boxes:.1f}")
+
+
+if __name__ == "__main__":
+    main()
