@@ -112,7 +112,7 @@ class PTE(ClassifierMixin, TransformerMixin, BaseEstimator):
         labels = self._labels([None] * len(texts) if y is None else y, len(texts))
         if y is not None and not labels.count():
             raise InputError("Every label in y is empty. For vectors alone, leave y out.")
-        if labels.dtype.is_integer() and labels.min() == -1 and labels.max() != 1:
+        if labels.dtype.is_integer() and labels.min() == -1 and labels.drop_nulls().n_unique() > 2:
             warnings.warn(
                 "-1 is taken as a class. If it means no label, pass missing_label=-1.", stacklevel=2
             )

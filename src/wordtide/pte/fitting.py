@@ -22,7 +22,8 @@ from wordtide.text.tokens import Tokens, tokenize
 SMALL = 5_000
 """Up to this many labelled texts are cross-validated. Of more, about this many are held out."""
 _FOLDS = 5
-_LARGE_CORPUS = 1_000_000  # tokens, from which the default drops words that occur once
+_LARGE_CORPUS = 1_000_000  # tokens, from which rare words are dropped
+_WORDS_A_CLASS = 5_000  # what the paper preset then keeps
 _MOST_SCORES = 3_000_000  # texts times classes that a blend is fitted on
 
 
@@ -38,7 +39,7 @@ def fit_model(
     hashes, has_words = document_hashes(tokens), tokens.lengths > 0
     seen = np.unique(hashes[has_words & (classes >= 0)])
     seen_unlabelled = np.unique(hashes[has_words & (classes < 0)])
-    tokens = _common_words(tokens, settings)
+    tokens = _common_words(tokens, settings, len(names))
     classes = np.where(tokens.lengths > 0, classes, -1).astype(np.int32)
     if len(names) and len(np.unique(classes[classes >= 0])) < 2:
         raise InputError("A classifier needs texts with words in two classes. Check --text.")
@@ -61,14 +62,19 @@ def _padded(values: pl.Series, length: int) -> pl.Series:
     return pl.concat([values, values.clear(length - len(values))])
 
 
-def _common_words(tokens: Tokens, settings: Settings) -> Tokens:
+def _common_words(tokens: Tokens, settings: Settings, class_count: int) -> Tokens:
     """Drop rare words, and number the rest by frequency, which keeps the busy vectors together."""
     if not len(tokens.ids):
         raise InputError("There is not one word in the texts. Check --text.")
-    large = len(tokens.ids) >= _LARGE_CORPUS and not settings.paper
-    least = settings.min_count or (2 if large else 1)
     counts = np.bincount(tokens.ids)
-    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= least)]
+    order = np.argsort(-counts, kind="stable")
+    least = settings.min_count or 1
+    if settings.min_count is None and len(tokens.ids) >= _LARGE_CORPUS:
+        if not settings.paper:
+            least = 2
+        elif class_count:  # the label network memorises rare words, such as names
+            least = counts[order[: _WORDS_A_CLASS * class_count][-1]]
+    order = order[: np.count_nonzero(counts >= least)]
     if not len(order):
         raise InputError(f"No word occurs {least:,} times. Lower --min-count.")
     return tokens.recode(tokens.words.gather(order))
@@ -91,7 +97,7 @@ class _Task:
         self.settings, self.class_count, self.size = settings, class_count, len(tokens)
         self.labelled = np.flatnonzero(classes >= 0)
         self.classes = classes[self.labelled]
-        self.trainer = WordTrainer(tokens, settings, labelled=class_count > 0)
+        self.trainer = WordTrainer(tokens, settings, class_count)
         self.counts = word_counts(tokens)
         self.weights = np.zeros(0, np.float32)
         self.terms = heads.Terms(np.zeros(0, np.int64), np.zeros(0, np.int64), 1)

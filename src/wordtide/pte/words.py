@@ -19,12 +19,12 @@ _GENTLER = 0.4  # the default's rate on labels, against its rate on texts
 class WordTrainer:
     """Trains word vectors for any labelling of one corpus, so that folds can share the rest."""
 
-    def __init__(self, tokens: Tokens, settings: Settings, *, labelled: bool) -> None:
+    def __init__(self, tokens: Tokens, settings: Settings, class_count: int) -> None:
         self.settings = settings
         self.trainer = Trainer.of(settings)
         self.word_count, self.token_count = len(tokens.words), len(tokens.ids)
-        self.document_count = len(tokens)
-        self.uses_labels = labelled and "wl" in settings.network_names
+        self.document_count, self.class_count = len(tokens), class_count
+        self.uses_labels = class_count > 0 and "wl" in settings.network_names
         self.pretrained: np.ndarray | None = None
 
         documents = np.repeat(np.arange(len(tokens), dtype=np.int32), tokens.lengths)
@@ -53,19 +53,18 @@ class WordTrainer:
         network = edge_network(labels[labels >= 0], self.tokens.edges[labels >= 0, 1])
         del labels
         on_texts, on_labels = self._samples(len(network.edges))
-        label_count = int(classes.max()) + 1
         trainer = self.trainer
         if self.settings.training_schedule == "joint":
             words = trainer.table(self.word_count)
             networks = [*self.networks, network._replace(base=first_label)]
-            sources = trainer.table(first_label + label_count)
+            sources = trainer.table(first_label + self.class_count)
             trainer.train(networks, sources, words, on_texts + on_labels)
         else:
             words = aligned_zeros(self.word_count, trainer.dimensions)
             words[:] = self._pretrain(on_texts)
             if not self.settings.paper:
                 trainer = replace(trainer, rate=trainer.rate * _GENTLER)
-            trainer.train([network], trainer.table(label_count), words, on_labels)
+            trainer.train([network], trainer.table(self.class_count), words, on_labels)
         return self._unpadded(words)
 
     def _pretrain(self, samples: int) -> np.ndarray:
@@ -80,7 +79,9 @@ class WordTrainer:
         """How many edges to draw from the unlabelled networks together, and from the labelled."""
         size = self.token_count
         if self.settings.paper:
-            each = max(min(35 * size, 10_000_000 + 5 * size), _FEWEST_SAMPLES)
+            # More classes take longer to tell apart.
+            each = min(35 * size, 10_000_000 + size * (self.class_count + 5))
+            each = max(each, _FEWEST_SAMPLES)
             on_texts, on_labels = each * len(self.networks), each * bool(label_edges)
         else:
             # A small corpus needs many passes. Few labels get few samples, or they are memorised.
