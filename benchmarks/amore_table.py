@@ -27,9 +27,9 @@ def main() -> None:
     for row in table.select(COLUMNS).rows():
         cells = (f"{v:.3f}" if isinstance(v, float) else "" if v is None else str(v) for v in row)
         print("|", " | ".join(cells), "|")
-    default = table.filter(embedder="words")["f1"].item()
     boxes = table.filter(pl.col("detector") == "hyperbox")["f1"].max()
-    print(f"\nF1: default {default:.3f}, best Hyperboxes {boxes:.3f}, ratio {default / boxes:.1f}")
+    for rule, f1 in table.filter(embedder="words").select("rule", "f1").rows():
+        print(f"F1 of the default, {rule}: {f1 / boxes:.1f} times the best Hyperboxes run's")
 
 
 if __name__ == "__main__":

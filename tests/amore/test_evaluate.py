@@ -63,11 +63,10 @@ def test_the_command_runs_every_detector(wordtide, built, tmp_path):
     table = pl.read_parquet(tmp_path / "table.parquet")
     assert table.select("embedder", "detector", "rule").rows() == [
         (None, "flag nothing", None),
-        ("words", "default", None),
-        ("lsa", "default", None),
+        *((e, "default", rule) for e in ("words", "lsa") for rule in ("calibrated", "top theme")),
         *(("lsa", d, rule) for d in ("hyperbox", "polygon") for rule in ("calibrated", "paper")),
     ]
-    assert table["f1"][1] > 0.8
+    assert table["f1"][1:3].min() > 0.8
     assert table["markers_found"][1] == 4
     assert "Positives: 50   Negatives: 200" in run.out
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,8 @@ def evaluate(
 
     `embed`, `detector` and `rule` take one value or a list; the detector "default" is that of
     `compare`. With none given, "lsa" runs against all three. The default detector also runs on
-    words alone. `sample` cuts each set to that many documents.
+    words alone, and has a second row for the members of its largest theme that is new or grew.
+    `sample` cuts each set to that many documents.
     """
     case = Benchmark.load(benchmark)
     embedders, detectors = _several(embed), _several(detector)
@@ -142,7 +143,7 @@ def _run_all(
     tables = [case.reference, case.current]
     texts = _texts(case)
     if None in detectors:
-        yield _compare(texts, None, None, seed, "words", 0, ())
+        yield from _compare(texts, None, None, seed, "words", 0, ())
     for embedder in embedders or (["lsa"] if any(detectors) else []):
         start = time.perf_counter()
         embedded = embed_sets(embedder, tables, texts, seed=seed)
@@ -150,7 +151,9 @@ def _run_all(
         # A supervised model goes in whole, for `compare` to deal with the rows that it has seen.
         vectors = embedder if embedded.seen.any() else np.split(embedded.vectors, [len(texts[0])])
         for detector in detectors:
-            yield _compare(texts, vectors, detector, seed, embedded.name, seconds, embedded.notes)
+            yield from _compare(
+                texts, vectors, detector, seed, embedded.name, seconds, embedded.notes
+            )
 
 
 def _compare(
@@ -161,19 +164,25 @@ def _compare(
     name: str,
     embedding_seconds: float,
     notes: tuple[str, ...],
-) -> _Run:
-
+) -> Iterator[_Run]:
     start = time.perf_counter()
-    documents = compare(*texts, embed=embed, detector=detector, seed=seed).documents
-    return _Run(
+    result = compare(*texts, embed=embed, detector=detector, seed=seed)
+    documents = result.documents
+    run = _Run(
         name,
         detector.name if detector else "default",
-        getattr(detector, "rule", None),
+        getattr(detector, "rule", None) if detector else "calibrated",
         documents["drifted"].fill_null(False).to_numpy(),
         documents["score"].cast(pl.Float64).to_numpy(),
         embedding_seconds + time.perf_counter() - start,
         notes,
     )
+    yield run
+    if detector is None:
+        # Flags mark all that is new, such as later films. A theme is one change by itself.
+        risen = [theme.id for theme in result.themes if theme.kind in ("new", "grew")]
+        members = documents["theme"].is_in(risen[:1]).fill_null(False).to_numpy()
+        yield replace(run, rule="top theme", flags=members, scores=members.astype(float))
 
 
 def _texts(case: Benchmark) -> list[pl.Series]:
