@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wordtide.dating.dater import Dater as Dater
     from wordtide.drift.api import compare as compare
     from wordtide.drift.result import Comparison as Comparison
     from wordtide.drift.result import Theme as Theme
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "compare": "wordtide.drift.api",
     "Comparison": "wordtide.drift.result",
+    "Dater": "wordtide.dating.dater",
     "Theme": "wordtide.drift.result",
     "embed_texts": "wordtide.embed.choose",
     "InputError": "wordtide.errors",

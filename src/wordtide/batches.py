@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from itertools import pairwise
 from typing import TypeVar
 
@@ -20,6 +21,13 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For work that is split into batches: BLAS's own threads would only spin beside ours."""
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "blas")
+
+
 def map_batches(function: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
     """Yield `function(part)` in order, with only a few parts in memory at a time.
 
@@ -34,6 +42,13 @@ def map_batches(function: Callable[[Part], Result], parts: Iterable[Part]) -> It
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def together(first: Callable[[], Part], second: Callable[[], Result]) -> tuple[Part, Result]:
+    """Run two independent jobs side by side, so that their serial parts leave no core idle."""
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(second)
+        return first(), other.result()
 
 
 def slices(sizes: np.ndarray, most: int) -> list[slice]:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from wordtide.cli import amore, compare, demo, embed, pte
+from wordtide.cli import amore, compare, date, demo, embed, pte
 from wordtide.errors import WordtideError
 from wordtide.progress import show_progress
 
@@ -17,6 +17,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(compare.compare)
 app.command()(demo.demo)
 app.command()(embed.embed)
+app.add_typer(date.app, name="date")
 app.add_typer(pte.app, name="pte")
 app.add_typer(amore.app, name="amore")
 

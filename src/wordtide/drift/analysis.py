@@ -1,10 +1,12 @@
 """The core: the verdict, scores and themes for two sets of rows of one pool."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
+from wordtide.batches import together
 from wordtide.drift import calibration
 from wordtide.drift.bursts import find_bursts
 from wordtide.drift.causes import empty_p_value
@@ -14,7 +16,6 @@ from wordtide.drift.scores import score_documents
 from wordtide.drift.settings import Settings
 from wordtide.drift.space import Space, build_space
 from wordtide.drift.themes import MOST_THEMES, Found, find_themes
-from wordtide.drift.tree import topic_tree
 from wordtide.drift.units import Units, find_units
 from wordtide.drift.verdict import permutation_test
 from wordtide.progress import step
@@ -81,7 +82,7 @@ def analyse(pool: Pool, reference: np.ndarray, current: np.ndarray, settings: Se
     if count >= 2 * FEWEST:
         with step("Mapping the documents"):
             vectors = None if pool.vectors is None else pool.vectors[sets.first_rows]
-            space = build_space(sets.counts, pool.tokens.words, vectors, settings.seed)
+            space = build_space(sets.counts, pool.word_hashes, vectors, settings.seed)
     copies = space.copies if space else (np.zeros(0, int), np.zeros(0, int))
     units = find_units(sets.document, sets.is_current, groups, copies, settings.seed)
     level = _SIDE_TEST * settings.alpha
@@ -94,17 +95,17 @@ def analyse(pool: Pool, reference: np.ndarray, current: np.ndarray, settings: Se
     word_bar = 0.0
     testable = space is not None and min(units.independent) >= FEWEST
     if space is not None and testable:
-        tree = topic_tree(space)
         with step("Testing for a change"):
-            verdict = permutation_test(space, tree, units, settings.alpha, settings.seed)
+            verdict, scores = together(
+                partial(permutation_test, space, units, settings.alpha, settings.seed),
+                partial(score_documents, space, units),
+            )
         tests.append(verdict.p_value / main_share)
         words_changed = tests[-1] <= settings.alpha
         word_bar = verdict.word_bar * units.grouped
-        with step("Scoring the documents"):
-            scores = score_documents(space, units)
         if words_changed:
             with step("Finding themes"):
-                themes = find_themes(space, tree, units, scores, verdict)
+                themes = find_themes(space, units, scores, verdict)
         if settings.detector:
             with step(f"Running {settings.detector.name}"):
                 detection = _detect(pool, sets, space, units, settings)
@@ -159,7 +160,7 @@ def _distinct(pool: Pool, reference: np.ndarray, current: np.ndarray, seed: int)
     has_words = pool.tokens.lengths[rows] > 0
     rows, is_current = rows[has_words], is_current[has_words]
     tokens = pool.tokens.take(rows)
-    hashes = document_hashes(tokens, seed)
+    hashes = document_hashes(tokens, seed, pool.word_hashes)
     _, first, document = np.unique(hashes, return_index=True, return_inverse=True)
     counts = word_counts(tokens)[first]
     return Sets(rows, is_current, document, rows[first], counts, (len(reference), len(current)))

@@ -4,6 +4,7 @@ import datetime
 from dataclasses import replace
 from typing import Any
 
+from wordtide.batches import one_blas_thread
 from wordtide.corpus.read import Source, read_table
 from wordtide.corpus.table import Table
 from wordtide.drift.analysis import analyse
@@ -101,8 +102,9 @@ def compare(
     pool = build_pool(tables, text=text, id=id, group=group, ignore=ignore, embed=embed, seed=seed)
     pool = replace(pool, notes=pool.notes + selection.notes)
     rows = selection.reference, selection.current
-    analysis = analyse(pool, *rows, settings)
-    return explain(pool, analysis, rows, selection.names, settings)
+    with one_blas_thread():
+        analysis = analyse(pool, *rows, settings)
+        return explain(pool, analysis, rows, selection.names, settings)
 
 
 def read_sets(reference: Source, current: Source, encoding: str | None) -> list[Table]:

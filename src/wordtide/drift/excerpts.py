@@ -1,6 +1,5 @@
 """The pieces of documents that a report shows, with the changed words marked."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -12,17 +11,17 @@ from wordtide.drift.pool import Pool
 from wordtide.drift.result import Excerpt, Theme
 from wordtide.text.spelling import occurrences, searchable
 
-_A_THEME = 25
-_UNTHEMED = 100
+_A_THEME = 20
+_UNTHEMED = 60
 _LENGTH = 360  # characters
-_SEARCHED = 20_000
+_SEARCHED = 10_000
 
 
 def choose_excerpts(
     pool: Pool, analysis: Analysis, themes: Sequence[Theme], words: pl.DataFrame
 ) -> tuple[Excerpt, ...]:
     """Each theme's most typical documents, and then the most drifted of those in no theme."""
-    risen = words.filter(direction="rose")["word"].to_list()
+    risen = words.filter(direction="rose")["word"].head(30).to_list()
     left = analysis.flags.copy()
     excerpts = []
     for theme, found in zip(themes, analysis.themes, strict=True):
@@ -74,7 +73,7 @@ def _label(pool: Pool, row: int) -> str:
 def highlight(text: str, terms: Sequence[str]) -> tuple[str, ...]:
     """The stretch of a text that holds the most terms, cut into plain and marked parts."""
     whole = len(text) <= _SEARCHED
-    text = re.sub(r"\s+", " ", unicodedata.normalize("NFC", text[:_SEARCHED])).strip()
+    text = " ".join(unicodedata.normalize("NFC", text[:_SEARCHED]).split())
     haystack = searchable(text)
     spans = [span for term in terms if term in haystack for span in occurrences(haystack, term)]
     spans.sort(key=lambda span: (span[0], -span[1]))

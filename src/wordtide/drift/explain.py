@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+from wordtide.batches import together
 from wordtide.drift.analysis import FEWEST, Analysis
 from wordtide.drift.causes import Cause, copy_causes, empty_p_value, text_causes
 from wordtide.drift.excerpts import choose_excerpts
@@ -33,7 +34,10 @@ def explain(
     sets = analysis.sets
     with step("Explaining"):
         wording = Wording(pool, analysis, settings)
-        words = wording.changed()
+        words, (causes, picture) = together(
+            wording.changed,
+            lambda: (_causes(pool, analysis, rows, settings), _map(analysis, settings.seed)),
+        )
         themes = [
             _theme(number, found, analysis, wording.of_theme(found))
             for number, found in enumerate(analysis.themes, 1)
@@ -42,9 +46,7 @@ def explain(
         for place, theme in enumerate(themes):
             typical = ["".join(e.parts) for e in excerpts if e.theme == theme.id][:3]
             themes[place] = replace(theme, examples=tuple(typical))
-        causes = _causes(pool, analysis, rows, settings)
         documents = _documents(pool, analysis, rows[1])
-        picture = _map(analysis, settings.seed)
 
     reference, current = (
         SetSummary(name, total, total - int(size), independent)

@@ -11,10 +11,17 @@ def signed_g(
 ) -> np.ndarray:
     """G for `before` of the reference against `after` of the current set; negative for a fall."""
     before, after = np.asarray(before, np.float64), np.asarray(after, np.float64)
-    both, total = before + after, reference + current
-    cells = sum(map(_xlogx, (before, after, reference - before, current - after)), _xlogx(total))
-    margins = _xlogx(both) + _xlogx(total - both) + _xlogx(reference) + _xlogx(current)
-    return 2 * np.maximum(cells - margins, 0) * np.sign(after * reference - before * current)
+    g = (
+        margin(before, reference)
+        + margin(after, current)
+        - margin(before + after, reference + current)
+    )
+    return np.maximum(g, 0) * np.sign(after * reference - before * current)
+
+
+def margin(count: np.ndarray, total: float | np.ndarray) -> np.ndarray:
+    """Twice the log-likelihood of `count` in `total`, at the rate that fits them best."""
+    return 2 * (_xlogx(count) + _xlogx(total - count) - _xlogx(total))
 
 
 def corrected_g(

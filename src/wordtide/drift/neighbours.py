@@ -9,7 +9,9 @@ from wordtide.text.counts import unit_rows, with_values
 
 NEIGHBOURS = 20
 _WORDS_A_DOCUMENT = 64
-_LOOKUPS_A_DOCUMENT = 4_000
+_LOOKUPS = 32_000_000
+_LOOKUPS_A_DOCUMENT = 1_500, 4_000  # at least and at most
+_FAINT = 0.01  # a cosine too small for a link
 _CANDIDATES = 800
 _ROWS_A_BATCH = 2_500
 _KMEANS_SAMPLE = 50_000
@@ -19,10 +21,12 @@ def word_neighbours(weights: sparse.csr_matrix) -> sparse.csr_matrix:
     """Link each document to those that share most of its weightiest words."""
     queries = unit_rows(_largest(weights, _WORDS_A_DOCUMENT))
     # A word leads only to the documents in which it weighs most, which bounds the work.
-    documents_a_word = _LOOKUPS_A_DOCUMENT * queries.shape[0] // max(queries.nnz, queries.shape[0])
+    count = queries.shape[0]
+    lookups = np.clip(_LOOKUPS // count, *_LOOKUPS_A_DOCUMENT) * count
+    documents_a_word = int(lookups // max(queries.nnz, count))
     index = _largest(queries.T.tocsr(), min(documents_a_word, 250))
     found = map_batches(
-        lambda rows: sp_matmul_topn(queries[rows], index, NEIGHBOURS + 1),
+        lambda rows: sp_matmul_topn(queries[rows], index, NEIGHBOURS + 1, _FAINT),
         _row_batches(queries.shape[0]),
     )
     return _without_loops(sparse.vstack(list(found), "csr"))
@@ -39,17 +43,22 @@ def vector_neighbours(
     adjacent = np.argsort(-(centres @ centres.T + np.eye(len(centres))), axis=1)
     nearest = np.empty((count, wanted), np.int32)
     cosines = np.empty((count, wanted), np.float32)
-    for cluster in np.flatnonzero(sizes):
-        enough = np.searchsorted(np.cumsum(sizes[adjacent[cluster]]), _CANDIDATES) + 1
-        candidates = np.concatenate([members[near] for near in adjacent[cluster, :enough]])
-        candidates = candidates[: 2 * _CANDIDATES]
-        for batch in _row_batches(sizes[cluster]):
-            rows = members[cluster][batch]
-            similar = vectors[rows] @ vectors[candidates].T
-            itself = np.arange(batch.start, min(batch.stop, len(candidates)))
-            similar[itself - batch.start, itself] = -1
-            best = np.argpartition(similar, -wanted, axis=1)[:, -wanted:]
-            nearest[rows], cosines[rows] = candidates[best], np.take_along_axis(similar, best, 1)
+
+    def search(some: np.ndarray) -> None:
+        for cluster in some:
+            enough = np.searchsorted(np.cumsum(sizes[adjacent[cluster]]), _CANDIDATES) + 1
+            candidates = np.concatenate([members[near] for near in adjacent[cluster, :enough]])
+            candidates = candidates[: 2 * _CANDIDATES]
+            for start in range(0, sizes[cluster], _ROWS_A_BATCH):
+                rows = members[cluster][start : start + _ROWS_A_BATCH]
+                similar = vectors[rows] @ vectors[candidates].T
+                itself = np.arange(start, min(start + len(rows), len(candidates)))
+                similar[itself - start, itself] = -1
+                best = np.argpartition(similar, -wanted, axis=1)[:, -wanted:]
+                nearest[rows] = candidates[best]
+                cosines[rows] = np.take_along_axis(similar, best, 1)
+
+    list(map_batches(search, np.array_split(np.arange(len(centres)), 8)))
     parts = np.maximum(cosines, 0).ravel(), nearest.ravel(), np.arange(count + 1) * wanted
     return sparse.csr_matrix(parts, shape=(count, count))
 

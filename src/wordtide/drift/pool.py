@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,10 @@ class Pool:
     embedder: str | None
     notes: tuple[str, ...]
     files: tuple[Path, ...]
+
+    @cached_property
+    def word_hashes(self) -> np.ndarray:
+        return string_hashes(self.tokens.words)
 
     @property
     def last_table_start(self) -> int:

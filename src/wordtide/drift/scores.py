@@ -12,7 +12,6 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from wordtide.batches import map_batches
 from wordtide.drift.space import Space
 from wordtide.drift.units import FOLDS, Units
 from wordtide.text.counts import with_values
@@ -42,7 +41,7 @@ def score_documents(space: Space, units: Units) -> np.ndarray:
     target = surprise
     first: list[np.ndarray] = []
     for _ in range(_ROUNDS):
-        opinions = first + list(map_batches(partial(opinion, target=target), experts))
+        opinions = first + [opinion(expert, target) for expert in experts]
         first = first or opinions
         held_out = np.column_stack([scores[own] for scores in opinions])
         weights, offset = _weigh(held_out, labels, units.worth, np.resize(expected, len(opinions)))

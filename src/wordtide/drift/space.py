@@ -6,13 +6,12 @@ That blindness is what makes shuffling the sets' labels an exact test.
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
+from wordtide.batches import together
 from wordtide.drift.neighbours import kmeans, unit, vector_neighbours, walk, word_neighbours
 from wordtide.embed.svd import principal_axes, product
 from wordtide.text.counts import document_frequency, presence, tfidf, with_values
-from wordtide.text.hashes import string_hashes
 
 COMMON = 5  # documents that must hold a word for it to be tested or shown
 _FREQUENT_WORDS = 4_000
@@ -40,8 +39,6 @@ class View:
 class Space:
     holds: sparse.csr_matrix
     """Ones where a document holds a common word."""
-    word_ids: np.ndarray
-    """The token id of each column of `holds`."""
     frequent: sparse.csr_matrix
     """tf-idf of the most frequent words."""
     latent: np.ndarray
@@ -55,23 +52,28 @@ class Space:
 
 
 def build_space(
-    counts: sparse.csr_matrix, words: pl.Series, embedding: np.ndarray | None, seed: int
+    counts: sparse.csr_matrix, word_hashes: np.ndarray, embedding: np.ndarray | None, seed: int
 ) -> Space:
     """Describe distinct documents, which must be in random order."""
     total = counts.shape[0]
     frequency = document_frequency(counts)
     rarity = np.log((total + 1) / np.maximum(frequency, 1)).astype(np.float32)
-    # Word ids follow the order of the sets, so ties must not be broken by id.
-    rarity *= 1 + (string_hashes(words, seed) % 4096).astype(np.float32) / 4096e3
-    weights = tfidf(counts, rarity)
-    shared = weights[:, frequency > 1]
-    links = word_neighbours(shared)
 
-    least = max(2, np.sort(frequency)[-_FREQUENT_WORDS:][0])
-    frequent = tfidf(presence(counts[:, frequency >= least]), rarity[frequency >= least])
-    latent = product(frequent, principal_axes(frequent[:_SAMPLE], _WIDTH, seed, iterations=4))
+    def link() -> tuple[sparse.csr_matrix, sparse.csr_matrix, tuple[np.ndarray, np.ndarray]]:
+        # Word ids follow the order of the sets, so ties must not be broken by id.
+        nudge = (word_hashes % 4096).astype(np.float32) / 4096e3
+        weights = tfidf(counts, rarity * (1 + nudge))
+        shared = weights[:, frequency > 1]
+        links = word_neighbours(shared)
+        return shared, walk(links), _copies(weights, links)
 
-    word_step = walk(links)
+    def project() -> tuple[sparse.csr_matrix, np.ndarray]:
+        kept = frequency >= max(2, np.sort(frequency)[-_FREQUENT_WORDS:][0])
+        frequent = tfidf(presence(counts[:, kept]), rarity[kept])
+        axes = principal_axes(frequent[:_SAMPLE], _WIDTH, seed, iterations=4)
+        return frequent, product(frequent, axes)
+
+    (shared, word_step, copies), (frequent, latent) = together(link, project)
     views = [_view(_topic_vectors(latent, shared, word_step), latent)]
     if embedding is not None:
         joint = np.hstack([2 * _centred(embedding), views[0].vectors])
@@ -79,7 +81,7 @@ def build_space(
 
     common = np.flatnonzero(frequency >= COMMON)
     holds = presence(counts[:, common])
-    return Space(holds, common, frequent, latent, word_step, tuple(views), _copies(weights, links))
+    return Space(holds, frequent, latent, word_step, tuple(views), copies)
 
 
 def _topic_vectors(

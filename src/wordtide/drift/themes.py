@@ -40,11 +40,9 @@ class Found:
         return replace(self, members=self.members & ~documents)
 
 
-def find_themes(
-    space: Space, tree: np.ndarray, units: Units, scores: np.ndarray, verdict: Verdict
-) -> list[Found]:
+def find_themes(space: Space, units: Units, scores: np.ndarray, verdict: Verdict) -> list[Found]:
     """Disjoint themes, each beyond what the best of a shuffle would reach."""
-    search = _Search(space, tree, units, scores)
+    search = _Search(space, verdict.tree, units, scores)
     suspects = search.suspects()
     themes: list[Found] = []
     word_bar = verdict.word_bar + _WORD_COST

@@ -21,16 +21,21 @@ def topic_tree(space: Space) -> np.ndarray:
     np.fill_diagonal(links, 0)
     held = np.eye(count, dtype=np.float32)
     nodes = list(held.copy())
-    for _ in range(count - 1):
-        lift = links * total / np.outer(degrees, degrees)
-        strong = (links >= _LEAST_LINK * np.minimum.outer(degrees, degrees)) & (lift >= _LEAST_LIFT)
-        if not strong.any():
-            break
-        first, second = divmod((strong * lift).argmax(), count)
+
+    def lifts(rows: int | slice) -> np.ndarray:
+        own = degrees[rows, None]
+        lift = links[rows] * total / (own * degrees)
+        return lift * (links[rows] >= _LEAST_LINK * np.minimum(own, degrees))
+
+    lift = lifts(slice(None))
+    while lift.max() >= _LEAST_LIFT:
+        first, second = divmod(int(lift.argmax()), count)
         links[first] += links[second]
         links[:, first] += links[:, second]
         links[second] = links[:, second] = links[first, first] = 0
         degrees[first] += degrees[second]
+        lift[second] = lift[:, second] = 0
+        lift[first] = lift[:, first] = lifts(first)
         held[first] += held[second]
         nodes.append(held[first].copy())
     return np.array(nodes)

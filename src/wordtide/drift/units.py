@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from wordtide.text.tokens import offsets_of
 
@@ -99,9 +98,10 @@ def find_units(
 
 
 def _components(pairs: tuple[np.ndarray, np.ndarray], count: int) -> np.ndarray:
-    if not len(pairs[0]):
-        return np.arange(count)
-    from scipy.sparse.csgraph import connected_components
-
-    links = sparse.coo_matrix((np.ones(len(pairs[0]), bool), pairs), shape=(count, count))
-    return connected_components(links, directed=False)[1]
+    """The lowest document that each is linked to. SciPy's takes longer to import than this runs."""
+    lowest = np.arange(count)
+    while (ends := np.sort(lowest[np.array(pairs)], axis=0)).size and (ends[0] < ends[1]).any():
+        np.minimum.at(lowest, ends[1], ends[0])
+        while (lowest[lowest] != lowest).any():
+            lowest = lowest[lowest]
+    return lowest

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from wordtide.batches import map_batches
-from wordtide.drift.gtest import signed_g
+from wordtide.drift.gtest import margin, signed_g
 from wordtide.drift.neighbours import indicator
 from wordtide.drift.space import COMMON, Space
+from wordtide.drift.tree import topic_tree
 from wordtide.drift.units import Units
 from wordtide.text.counts import document_frequency
-from wordtide.text.tokens import offsets_of, ranges
 
 _BLOCK = 100  # shuffles tested at once
 _SHARPNESS = 3.5  # about the z of a neighbourhood that can just be detected
@@ -23,14 +23,14 @@ class Verdict:
     p_value: float
     word_bar: float
     """The G that the most changed word reaches by chance in one run of twenty."""
+    tree: np.ndarray
     topic_bar: float
     """The same for the most changed node of the topic tree."""
 
 
-def permutation_test(
-    space: Space, tree: np.ndarray, units: Units, alpha: float, seed: int
-) -> Verdict:
+def permutation_test(space: Space, units: Units, alpha: float, seed: int) -> Verdict:
     """Test words, neighbourhoods, topics and directions, and combine them by the best."""
+    tree = topic_tree(space)
     statistics = _Statistics(space, tree, units)
     affordable = np.clip(_WORK / (space.holds.nnz + 200 * len(units.chosen)) // _BLOCK, 2, 10)
     blocks = int(max(affordable, np.ceil(2 / alpha / _BLOCK)))
@@ -38,7 +38,7 @@ def permutation_test(
     word_bar, topic_bar = np.quantile(found[:2, 1:], 0.95, axis=1)
     # Neighbourhoods get most of the level, since a small new topic is the hardest to see.
     shares = np.r_[1, 1, [5] * len(space.views), [1] * len(space.views)]
-    return Verdict(combined_p_value(found[1:], shares), float(word_bar), float(topic_bar))
+    return Verdict(combined_p_value(found[1:], shares), float(word_bar), tree, float(topic_bar))
 
 
 def combined_p_value(statistics: np.ndarray, shares: np.ndarray) -> float:
@@ -78,13 +78,13 @@ class _Statistics:
         frequency = document_frequency(holds)
         self.count_type = np.uint16 if len(self.rows) < 2**16 else np.uint32  # narrow is faster
         self.holders = holds[:, frequency >= COMMON].T.astype(self.count_type)
-        # G depends only on how many documents hold a word, and how many of them are current.
-        sizes, size_of_word = np.unique(frequency[frequency >= COMMON], return_inverse=True)
-        after = ranges(np.zeros_like(sizes), sizes + 1)
-        before = np.repeat(sizes, sizes + 1) - after
-        self.g = np.abs(signed_g(before, after, self.reference, self.current)).astype(np.float32)
-        self.word_sizes = sizes[size_of_word, None]
-        self.g_start = offsets_of(sizes + 1)[size_of_word, None]
+        self.word_sizes = frequency[frequency >= COMMON, None].astype(np.int32)
+        # G is a sum of three terms that each depend on one count, so they can be looked up.
+        counts = np.arange(len(self.rows) + 1)
+        self.terms = [
+            margin(counts, total).astype(np.float32)
+            for total in (self.reference, self.current, len(self.rows))
+        ]
 
         # Each neighbourhood's chance variation, from a fixed sample of random signs.
         signs = np.random.default_rng(0).choice(
@@ -109,7 +109,9 @@ class _Statistics:
             holding = np.clip(
                 np.rint(holding - self.word_sizes * (rates - self.rate)), 0, self.word_sizes
             )
-        words = self.g[self.g_start + holding.astype(np.int32)]
+        holding = holding.astype(np.intp)
+        words = self.terms[0][self.word_sizes - holding] + self.terms[1][holding]
+        words -= self.terms[2][self.word_sizes]
         after = self.tree @ (self.clusters @ ones)
         totals = np.array([1 - rates, rates]) * len(self.rows)
         topics = np.abs(signed_g(self.node_sizes - after, after, *totals))

@@ -21,7 +21,7 @@ MOST_WORDS = 40  # in each direction
 THEME_WORDS = 10
 _LEAST_RATIO = 1.25
 _LEAST_G = 9
-_PHRASE_SAMPLE = 1_000_000  # tokens in which phrases are looked for
+_PHRASE_SAMPLE = 600_000  # tokens in which phrases are looked for
 _SPELLING_SAMPLE = 12  # documents
 SCHEMA = pl.Schema(
     {

@@ -20,9 +20,10 @@ def principal_axes(
     if not matrix.nnz:
         return axes
     basis = np.random.default_rng(seed).standard_normal((matrix.shape[0], width + 12), np.float32)
+    found = _orthonormal(product(matrix.T, basis))
     for _ in range(iterations):
-        basis = _orthonormal(product(matrix, product(matrix.T, basis)))
-    found = _orthonormal(product(matrix.T, basis))[:, :width]
+        found = _orthonormal(product(matrix.T, product(matrix, found)))
+    found = found[:, :width]
     axes[:, : found.shape[1]] = found
     return axes
 

@@ -11,7 +11,7 @@ from wordtide.report.html import render
 
 # fmt: off
 COLOURS = (
-    "#d1491b", "#2563a8", "#8a3fb0", "#12806a", "#b8860b", "#c22f74",
+    "#d1491b", "#8a3fb0", "#12806a", "#b8860b", "#1554c0", "#c22f74",
     "#4f7d18", "#0e86a8", "#7a4b2a", "#5451d0", "#a3282d", "#55636f",
 )
 # fmt: on

@@ -1,5 +1,7 @@
 """The one way to count: sparse matrices of documents by words or by pairs of words."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 from scipy import sparse
@@ -54,7 +56,11 @@ def frequent_pairs(tokens: Tokens, least: int) -> np.ndarray:
 
 def pair_ids(tokens: Tokens, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The position in `pairs` of each pair that is among them, and each document's offset."""
-    keys, offsets = pair_keys(tokens)
+    # Most pairs can be ruled out by their words alone, which is cheaper than looking them up.
+    opens, closes = np.zeros((2, len(tokens.words)), bool)
+    opens[pairs // len(opens)] = closes[pairs % len(opens)] = True
+    possible = tokens.linked & closes.take(tokens.ids) & np.roll(opens.take(tokens.ids), 1)
+    keys, offsets = pair_keys(replace(tokens, linked=possible))
     ids = positions(pl.Series(keys), pl.Series(pairs))
     return ids[ids >= 0], offsets_of(ids >= 0)[offsets]
 

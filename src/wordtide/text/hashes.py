@@ -23,11 +23,13 @@ def string_hashes(values: pl.Series, seed: int = 0) -> np.ndarray:
     return mix(np.fromiter(sums, np.uint64, len(encoded)), seed)
 
 
-def document_hashes(tokens: Tokens, seed: int = 0) -> np.ndarray:
+def document_hashes(
+    tokens: Tokens, seed: int = 0, word_hashes: np.ndarray | None = None
+) -> np.ndarray:
     """A uint64 for each document, equal for those with the same words in any order."""
     sums = np.zeros(len(tokens), np.uint64)
     filled = tokens.lengths > 0
     if filled.any():
-        each = string_hashes(tokens.words)[tokens.ids]
+        each = (string_hashes(tokens.words) if word_hashes is None else word_hashes)[tokens.ids]
         sums[filled] = np.add.reduceat(each, tokens.offsets[:-1][filled])
     return mix(sums, seed)
