@@ -1,0 +1,36 @@
+"""The dating methods. Each is a list of signals, whose blend is learned out of fold."""
+
+from dataclasses import dataclass
+
+from wordtide.dating.methods.constraints import Constraints
+from wordtide.dating.methods.filtered_nllr import FilteredNllr
+from wordtide.dating.methods.kl import Divergence
+from wordtide.dating.methods.nllr import Nllr
+from wordtide.dating.methods.periodic import Periodic
+from wordtide.dating.methods.pte import Pte
+from wordtide.dating.methods.ridge import Ridge, WordRidge
+from wordtide.dating.methods.spread import Spread
+from wordtide.dating.signal import Signal
+
+
+@dataclass(frozen=True)
+class Method:
+    signals: tuple[type[Signal], ...]
+    single_score: bool = False
+    """Whether it picks the period with the best score, as its paper does: it then knows nothing
+    of the periods' sizes, and cannot tell dates within a period apart."""
+    held_out: int = 2_000
+    """How many held-out documents are enough to calibrate it."""
+    most_bytes: int = 10**12
+    """How much text it is fitted on. Past that it takes a sample."""
+
+
+METHODS = {
+    "auto": Method((Spread, Ridge, Constraints), held_out=16_000, most_bytes=60_000_000),
+    "nllr": Method((Nllr,), single_score=True),
+    "filtered-nllr": Method((FilteredNllr,), single_score=True),
+    "kl": Method((Divergence,), single_score=True),
+    "periodic": Method((Periodic,)),
+    "time-expressions": Method((WordRidge, Constraints), held_out=6_000),
+    "pte": Method((Pte,), single_score=True, held_out=1_000),
+}

@@ -1,0 +1,83 @@
+"""Ridge regression from a document's tf-idf vector to its place in time.
+
+Unlike counting, it gives a group of words that always come together the weight of one.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from wordtide.dating.grid import blur, totals
+from wordtide.dating.methods.rich_terms import count_rich_terms
+from wordtide.dating.signal import Signal, State
+from wordtide.dating.terms import Documents, Kind, Terms, count_words
+from wordtide.text.counts import document_frequency, inverse_frequency, tfidf
+
+_MOST_KNOTS = 60
+_MOST_WEIGHTS = 16_000_000
+_PENALTY = 1.3
+_RARITY_POWER = 1.6
+_PIECE_WEIGHT = 0.5  # a word has several pieces
+_PASSES = 5
+
+
+class Ridge(Signal):
+    @property
+    def count(self) -> Callable[[Documents], Terms]:
+        return count_rich_terms
+
+    def learn(self, terms: Terms, membership: sparse.csr_matrix) -> State:
+        from wordtide.dating.methods.ridge_kernel import descend  # only fitting needs Numba
+
+        knots = self._knots
+        frequency = document_frequency(terms.weights)
+        kept = frequency >= 2
+        kept[np.argsort(-frequency, kind="stable")[_MOST_WEIGHTS // knots.shape[1] :]] = False
+        terms = terms.where(kept)
+        rarity = inverse_frequency(terms.weights) ** _RARITY_POWER
+        rarity[terms.kinds == Kind.PIECE] *= _PIECE_WEIGHT
+        vectors = tfidf(terms.weights, rarity)
+        targets = (membership @ knots).toarray()
+        usual = targets.mean(axis=0)
+        random = np.random.default_rng(self.settings.seed)
+        order = np.concatenate([random.permutation(len(targets)) for _ in range(_PASSES)])
+        weights = np.zeros((vectors.shape[1], knots.shape[1]), np.float32)
+        starts, columns = vectors.indptr.astype(np.int64), vectors.indices.astype(np.int32)
+        descend(starts, columns, vectors.data, targets - usual, weights, order, _PENALTY)
+        return {
+            "keys": terms.keys,
+            "rarity": rarity,
+            "weights": weights.astype(np.float16),
+            "usual": usual,
+        }
+
+    def weigh(self, terms: Terms) -> sparse.csr_matrix:
+        rarity = np.append(self.state["rarity"], np.float32(0))
+        return tfidf(terms.weights, rarity[terms.among(self.state["keys"])])
+
+    def features(self, terms: Terms) -> np.ndarray:
+        at, knots, usual = terms.among(self.state["keys"]), self._knots, self.state["usual"]
+        weights = self.state["weights"][at[at >= 0]].astype(np.float32)
+        excess = terms.weights[:, at >= 0] @ weights
+        # Between an excess and a ratio, so that thin periods are neither drowned nor noisy.
+        even = (excess / np.sqrt(usual + 0.2 / len(usual))) @ knots.T
+        excess, usual = (excess / totals(knots)) @ knots.T, knots @ (usual / totals(knots))
+        features = []
+        for wide in (*self.grid.scales, *self.grid.cycles.values()):
+            expected = blur(usual[None], wide) + 0.1 * usual.mean()
+            features += [blur(even, wide), blur(excess, wide) / expected]
+        return np.stack(features, axis=1)
+
+    @cached_property
+    def _knots(self) -> sparse.csr_matrix:
+        return self.grid.knots(np.ceil(self.grid.size / _MOST_KNOTS))
+
+
+class WordRidge(Ridge):
+    """On single words: the classifier that Chambers's constraints are added to."""
+
+    @property
+    def count(self) -> Callable[[Documents], Terms]:
+        return count_words

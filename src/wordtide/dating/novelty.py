@@ -1,0 +1,138 @@
+"""Whether a text is unlike the reference: of another era, genre or language.
+
+Its words and pairs of words may be rare there, or it may lack the reference's commonest words.
+Names and numbers are new in any text, so rarity is measured without them as well.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wordtide.dating.terms import Documents, Kind, count_words, find, keys_of, pair_hashes
+from wordtide.text.counts import document_frequency, presence
+from wordtide.text.hashes import string_hashes
+from wordtide.text.tokens import Tokens
+
+FALSE_ALARMS = 0.035
+"""The share of held-out reference documents that are marked."""
+_COMMON_WORDS = 100
+_LENGTH_CLASSES = (0.1, 0.3, 0.5, 0.7, 0.9)
+_LARGEST_TABLE = 2**23
+_STEADYING = 3  # tokens of typical rarity added to each text, so that a short one is not extreme
+_NAME_OR_NUMBER = r"[\p{Lu}0-9][^ \n]*"
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What is usual in the reference."""
+
+    keys: np.ndarray
+    frequency: np.ndarray
+    """How many documents hold each word."""
+    pairs: np.ndarray
+    """Counts of pairs of words, in a hash table that many pairs share each place of."""
+    common: np.ndarray
+    """The keys of the commonest words."""
+    length_edges: np.ndarray
+    expected: np.ndarray
+    """Classes of length by common words: the share of documents that hold the word."""
+
+    @classmethod
+    def of(cls, documents: Documents) -> "Vocabulary":
+        terms, tokens = documents.terms(count_words), documents.tokens
+        frequency = document_frequency(terms.weights)
+        size = min(2 * len(tokens.ids) + 1009, _LARGEST_TABLE)
+        slots = pair_hashes(tokens, documents.word_hashes)[0] % np.uint64(size)
+        pairs = np.minimum(np.bincount(slots.view(np.int64), minlength=size), 255).astype(np.uint8)
+        common = np.sort(np.argsort(-frequency, kind="stable")[:_COMMON_WORDS])
+        edges = np.quantile(tokens.lengths, _LENGTH_CLASSES)
+        classes = np.eye(len(edges) + 1, dtype=np.float32)[np.digitize(tokens.lengths, edges)]
+        held = (presence(terms.weights[:, common]).T @ classes).T
+        expected = (held + 0.5) / (classes.sum(axis=0)[:, None] + 1)
+        return cls(
+            terms.keys, frequency.astype(np.int32), pairs, terms.keys[common], edges, expected
+        )
+
+    def measures(self, documents: Documents) -> np.ndarray:
+        """Documents by measures by (sum, count). Higher means stranger."""
+        tokens, hashes = documents.tokens, documents.word_hashes
+        plain = documents.tokenize(documents.texts.str.replace_all(_NAME_OR_NUMBER, "."))
+        plain_hashes = string_hashes(plain.words)
+        is_word = ~tokens.words.str.contains(r"\d").to_numpy()
+        unseen = (self._frequency(hashes) == 0) & is_word
+        rarity = -np.log(self._frequency(plain_hashes) + 0.5)
+
+        terms = documents.terms(count_words)
+        at = terms.among(self.common)
+        held = np.zeros((len(documents), len(self.common)), bool)
+        held[:, at[at >= 0]] = terms.weights[:, at >= 0].toarray() > 0
+        expected = self.expected[np.digitize(tokens.lengths, self.length_edges)]
+        ones = np.ones(len(documents))
+        measures = [
+            (_sums(unseen[tokens.ids], tokens.offsets), _sums(is_word[tokens.ids], tokens.offsets)),
+            self._pair_rarity(tokens, hashes),
+            (_sums(rarity[plain.ids], plain.offsets), plain.lengths),
+            self._pair_rarity(plain, plain_hashes),
+            (-(np.log1p(-expected) * ~held).sum(axis=1), ones),
+            (-(held @ self.expected.mean(axis=0) ** 4), ones),
+        ]
+        return np.array(measures).transpose(2, 0, 1)
+
+    def _frequency(self, hashes: np.ndarray) -> np.ndarray:
+        return np.append(self.frequency, 0)[find(keys_of(hashes, Kind.WORD), self.keys)]
+
+    def _pair_rarity(self, tokens: Tokens, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        pairs, second = pair_hashes(tokens, hashes)
+        counts = self.pairs[pairs % np.uint64(len(self.pairs))]
+        offsets = np.searchsorted(second, tokens.offsets)
+        return _sums(-np.log(counts + 0.3), offsets), np.diff(offsets)
+
+
+@dataclass(frozen=True)
+class Norms:
+    """What the measures come to on held-out reference documents of each length."""
+
+    typical: np.ndarray
+    length_range: np.ndarray
+    centre: np.ndarray
+    spread: np.ndarray
+    least_spread: np.ndarray
+    limit: np.ndarray
+
+    @classmethod
+    def of(cls, measures: np.ndarray, lengths: np.ndarray) -> "Norms":
+        typical = measures[..., 0].sum(axis=0) / np.maximum(measures[..., 1].sum(axis=0), 1)
+        length_range = np.quantile(np.log1p(lengths), [0.01, 0.99])
+        means, powers = _means(measures, typical), _powers(lengths, length_range)
+        centre = np.linalg.lstsq(powers, means, rcond=1e-6)[0]
+        misses = np.abs(means - powers @ centre)
+        spread = np.linalg.lstsq(powers[:, :2], misses, rcond=1e-6)[0]
+        parts = typical, length_range, centre, spread, 0.3 * misses.mean(axis=0) + 1e-3
+        strangeness = cls(*parts, np.zeros(1)).strangeness(measures, lengths)
+        share = min((1 - FALSE_ALARMS) * (1 + 1 / len(lengths)), 1)
+        return cls(*parts, np.quantile(strangeness, [share], method="higher") + 1e-6)
+
+    def strangeness(self, measures: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        powers = _powers(lengths, self.length_range)
+        spread = np.maximum(powers[:, :2] @ self.spread, self.least_spread)
+        scores = (_means(measures, self.typical) - powers @ self.centre) / spread
+        return np.maximum(scores, -0.5) @ _WEIGHTS
+
+    def unlike(self, measures: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        return (self.strangeness(measures, lengths) > self.limit) | (lengths == 0)
+
+
+_WEIGHTS = np.ones(6)
+
+
+def _sums(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    return np.diff(np.append(0, np.cumsum(values, dtype=np.float64))[offsets])
+
+
+def _means(measures: np.ndarray, typical: np.ndarray) -> np.ndarray:
+    return (measures[..., 0] + _STEADYING * typical) / (measures[..., 1] + _STEADYING)
+
+
+def _powers(lengths: np.ndarray, length_range: np.ndarray) -> np.ndarray:
+    sizes = np.clip(np.log1p(lengths), *length_range) - length_range.mean()
+    return np.vander(sizes, 3, increasing=True)
