@@ -11,12 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 import wordtide
 from wordtide.pte import kernel
 from wordtide.pte.compiled import aligned_zeros, shape_of
+from wordtide.pte.heads import logistic_head, ridge_head
 from wordtide.pte.linear import fit_svm
 from wordtide.pte.networks import edge_network, window_degrees, window_network
 
@@ -93,6 +95,19 @@ def test_the_svm_agrees_with_liblinear_across_vector_lanes():
     weights, bias = fit_svm(features, classes, 19, seed=0)
     theirs = LinearSVC(intercept_scaling=0.3, tol=1e-6).fit(features, classes)
     assert np.abs(features @ weights + bias - theirs.decision_function(features)).mean() < 0.03
+
+
+@pytest.mark.parametrize("ours", [logistic_head, ridge_head])
+def test_the_classifiers_on_vectors_agree_with_scikit_learn(ours):
+    classes = np.arange(200) % 5 % 3
+    vectors = (np.random.default_rng(0).normal(size=(200, 6)) + classes[:, None]).astype("f4")
+    if ours is logistic_head:
+        theirs = LogisticRegression(C=2, tol=1e-8, max_iter=999).fit(vectors, classes)
+    else:
+        theirs = Ridge(alpha=2).fit(vectors, np.eye(3)[classes])
+    head = ours(vectors, classes, 3)
+    assert head.weights == pytest.approx(theirs.coef_.T, abs=0.01)
+    assert head.bias == pytest.approx(theirs.intercept_, abs=0.02)
 
 
 def test_it_runs_on_a_plain_cpu_from_a_read_only_install_and_caches(tmp_path):

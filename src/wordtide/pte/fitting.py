@@ -125,14 +125,16 @@ class _Task:
         with step("Fitting the classifier"):
             vectors = embedding.of(self.counts[rows])
             centre = vectors.mean(axis=0)
-            vectors = unit(vectors - centre)
+            vectors -= centre
+            unit(vectors, out=vectors)
             if self.settings.paper:
                 head = heads.logistic_head(vectors, classes, count)
                 return _Fit(embedding, centre, head, np.zeros(0, np.float32), [])
+            head = heads.ridge_head(vectors, classes, count)
+            del vectors
             terms = self.term_counts[rows]
             weights = heads.term_weights(terms, self.terms, classes, count)
             on_terms = heads.term_heads(terms, weights, classes, count, self.settings.seed)
-            head = heads.ridge_head(vectors, classes, count)
             return _Fit(embedding, centre, head, weights, on_terms)
 
     def scores(self, fit: _Fit, rows: np.ndarray) -> np.ndarray:

@@ -1,12 +1,14 @@
 """Linear classifiers on texts' vectors and on their terms, before they are blended."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.optimize import minimize
 
+from wordtide.batches import slices
 from wordtide.pte.linear import fit_svm
+from wordtide.pte.model import softmax
 from wordtide.text.counts import document_frequency, inverse_frequency, pair_keys, presence, tfidf
 from wordtide.text.tokens import Tokens
 
@@ -16,6 +18,8 @@ _MOST_TERMS = 2_000_000
 _MANY_TOKENS = 300_000  # from here on, a pair must be in two texts
 _PAIR_WEIGHT = 0.75
 _RIDGE = 2.0
+_LOGISTIC_PENALTY = 0.5  # 1 / C
+_BATCH_SCORES = 100_000
 
 
 class Head(NamedTuple):
@@ -82,30 +86,36 @@ def term_heads(
 def ridge_head(vectors: np.ndarray, classes: np.ndarray, class_count: int) -> Head:
     """Least squares onto each class's indicator."""
     mean = vectors.mean(axis=0)
-    centred = vectors - mean
-    covariance = (centred.T @ centred).astype(np.float64) + _RIDGE * np.eye(len(mean))
-    weights = np.linalg.solve(covariance, _sums_by_class(centred, classes, class_count))
-    shares = np.bincount(classes, minlength=class_count) / len(classes)
+    sizes = np.bincount(classes, minlength=class_count)
+    scatter = vectors.T @ vectors - len(classes) * np.outer(mean, mean) + _RIDGE * np.eye(len(mean))
+    sums = _sums_by_class(vectors, classes, class_count) - np.outer(mean, sizes)
+    weights, shares = np.linalg.solve(scatter, sums), sizes / len(classes)
     return Head(weights.astype(np.float32), (shares - mean @ weights).astype(np.float32))
 
 
 def logistic_head(vectors: np.ndarray, classes: np.ndarray, class_count: int) -> Head:
-    """The paper's classifier. A class with no text here gets a score that never wins."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
+    """The paper's classifier. Importing scikit-learn's would add a fifth to the peak memory."""
+    size, width = vectors.shape
+    batches = slices(np.full(size, class_count), _BATCH_SCORES)
 
-    weights = np.zeros((vectors.shape[1], class_count), np.float32)
-    bias = np.full(class_count, -30, np.float32)
-    present = np.unique(classes)
-    bias[present] = 0
-    if len(present) > 1:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            fitted = LogisticRegression(C=2, max_iter=200).fit(vectors, classes)
-        scored = present[1:] if len(present) == 2 else present
-        weights[:, scored] = fitted.coef_.T
-        bias[scored] = fitted.intercept_
-    return Head(weights, bias)
+    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+        table = point.reshape(width + 1, class_count)
+        head = Head(table[:-1].astype(np.float32), table[-1].astype(np.float32))
+        value, slope = _LOGISTIC_PENALTY * (table[:-1] ** 2).sum() / 2, _LOGISTIC_PENALTY * table
+        slope[-1] = 0
+        for rows in batches:
+            errors = softmax(head.scores(vectors[rows]))
+            right = np.arange(len(errors)), classes[rows]
+            value -= np.log(errors[right] + 1e-300).sum()
+            errors[right] -= 1
+            slope[:-1] += vectors[rows].T @ errors.astype(np.float32)
+            slope[-1] += errors.sum(axis=0)
+        return value / size, slope.ravel() / size
+
+    start, limits = np.zeros((width + 1) * class_count), {"maxiter": 200, "gtol": 1e-4, "ftol": 0}
+    point = minimize(loss, start, jac=True, method="L-BFGS-B", options=limits).x
+    table = point.reshape(width + 1, class_count).astype(np.float32)
+    return Head(table[:-1], table[-1])
 
 
 def _sums_by_class(

@@ -36,8 +36,10 @@ class Embedding:
     def of(self, counts: sparse.csr_matrix) -> np.ndarray:
         """A vector for each row of word counts. A row with no word gets zeros."""
         if len(self.weights):
-            return unit(tfidf(counts, self.weights) @ self.vectors)
-        return (counts @ self.vectors) / np.maximum(np.asarray(counts.sum(axis=1)), 1)
+            sums = tfidf(counts, self.weights) @ self.vectors
+            return unit(sums, out=sums)
+        sums = counts @ self.vectors
+        return np.divide(sums, np.maximum(np.asarray(counts.sum(axis=1)), 1), out=sums)
 
 
 @dataclass(frozen=True)
@@ -196,10 +198,10 @@ def term_counts(
     return sparse.hstack([chosen, pair_counts(tokens, pairs)], "csr") if len(pairs) else chosen
 
 
-def unit(vectors: np.ndarray) -> np.ndarray:
+def unit(vectors: np.ndarray, *, out: np.ndarray | None = None) -> np.ndarray:
     """Rows scaled to length one. Rows of zeros stay so."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    return vectors * (1 / np.maximum(lengths, 1e-20))[:, None]
+    return np.multiply(vectors, (1 / np.maximum(lengths, 1e-20))[:, None], out=out)
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
