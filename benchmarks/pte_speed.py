@@ -69,7 +69,6 @@ def original(peer, train, folder):
 def ours(train, folder):
     """Training is timed with the set-up of its tables. Memory is that of the whole command."""
     tokens = tokenize(train["text"])
-    tokens = tokens.recode(tokens.words.gather(np.argsort(-np.bincount(tokens.ids))))  # as fit does
     classes = train["label"].rank("dense").to_numpy().astype(np.int32) - 1
     for threads in (1, cores()):
         settings = Settings(preset="paper", samples=MILLIONS * 10**6, threads=threads)

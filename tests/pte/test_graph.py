@@ -50,6 +50,8 @@ def test_one_edge_is_a_graph_and_one_node_is_not():
     [
         ("e.csv", "source,target,weight\n007,#b,0.5\n#b,ж,2\n"),
         ("e.csv", "Weight;To;From\r\n0,5;#b;007\r\n2;ж;#b"),
+        ("e.csv", ",user,item,weight\n0,007,#b,0.5\n1,#b,ж,2\n"),
+        ("e.csv", ",source,target,weight\n,007,#b,0.5\n,#b,ж,2\n"),
         ("e.csv", "007,#b,0.5\n#b,ж,2\n"),
         ("e.csv", "007 #b 0.5\n#b ж 2\n"),
         ("e.tsv", "007\t#b\t0.5\n#b\tж\t2\n"),

@@ -110,6 +110,13 @@ def test_the_classifiers_on_vectors_agree_with_scikit_learn(ours):
     assert head.bias == pytest.approx(theirs.intercept_, abs=0.02)
 
 
+def test_two_classes_give_ordinary_logistic_regression():
+    classes = np.arange(40) % 2
+    vectors = (np.random.default_rng(0).normal(size=(40, 6)) + classes[:, None]).astype("f4")
+    theirs = LogisticRegression(C=2, tol=1e-8).fit(vectors, classes).coef_.T
+    assert np.diff(logistic_head(vectors, classes, 2).weights) == pytest.approx(theirs, abs=0.01)
+
+
 def test_it_runs_on_a_plain_cpu_from_a_read_only_install_and_caches(tmp_path):
     package = tmp_path / "site" / "wordtide"
     ignored = shutil.ignore_patterns("__pycache__")

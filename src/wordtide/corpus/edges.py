@@ -1,5 +1,6 @@
 """Edge lists: a table or lines of source, target, and perhaps a weight and a type."""
 
+import re
 from dataclasses import replace
 
 import polars as pl
@@ -37,17 +38,25 @@ def read_edges(
         raise InputError("Give both --source and --target, or neither.")
     is_text = all(kind == pl.String for kind in table.frame.dtypes)
     from_file = bool(table.files) or table.name != "the edges"
-    if table.frame.columns[0] != "column_1" and is_text and from_file:
+    if not _is_headless(table) and is_text and from_file:
         if header is None:
             header = any(given.values()) or _has_header(table)
         if not header:
             table = _with_header_as_row(table)
-    elif table.frame.columns[0] == "column_1":
+    elif _is_headless(table):
         first = [simple_name(str(cell)) for cell in table.frame.row(0)]
         named = source and simple_name(source) in first
         if header or (header is None and (named or _names_both_ends(first))):
             table = _with_row_as_header(table)
     return _checked(table, _roles(table, given))
+
+
+def _is_unnamed(column: str) -> bool:
+    return re.fullmatch(r"column_\d+", column) is not None
+
+
+def _is_headless(table: Table) -> bool:
+    return all(map(_is_unnamed, table.frame.columns))
 
 
 def _split_lines(table: Table) -> Table:
@@ -124,8 +133,8 @@ def _roles(table: Table, given: dict[str, str | None]) -> dict[str, str]:
         if role not in roles:
             if not free():
                 raise InputError(f"{table.name} needs two columns: --source and --target.")
-            roles[role] = free()[0]
-    if table.frame.columns[0] == "column_1":
+            roles[role] = min(free(), key=_is_unnamed)  # pandas writes its index with no name
+    if _is_headless(table):
         for name in free():
             is_numeric = _numbers(table.strings(name)).count() > 0
             roles.setdefault("weight" if is_numeric and "weight" not in roles else "type", name)
@@ -140,7 +149,10 @@ def _numbers(cells: pl.Series) -> pl.Series:
 
 
 def _checked(table: Table, roles: dict[str, str]) -> Table:
-    columns = {role: table.strings(name).str.strip_chars() for role, name in roles.items()}
+    columns = {
+        role: table.strings(name).str.strip_chars().str.normalize("NFC")
+        for role, name in roles.items()
+    }
     for role, cells in columns.items():
         if len(empty := (cells.fill_null("") == "").arg_true()):
             raise InputError(f"Edge {empty[0] + 1:,} of {table.name} has no {role}.")

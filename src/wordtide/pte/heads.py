@@ -96,12 +96,14 @@ def ridge_head(vectors: np.ndarray, classes: np.ndarray, class_count: int) -> He
 def logistic_head(vectors: np.ndarray, classes: np.ndarray, class_count: int) -> Head:
     """The paper's classifier. Importing scikit-learn's would add a fifth to the peak memory."""
     size, width = vectors.shape
+    # Two classes share one weight between two columns, which would halve its penalty.
+    penalty = _LOGISTIC_PENALTY * (2 if class_count == 2 else 1)
     batches = slices(np.full(size, class_count), _BATCH_SCORES)
 
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
         table = point.reshape(width + 1, class_count)
         head = Head(table[:-1].astype(np.float32), table[-1].astype(np.float32))
-        value, slope = _LOGISTIC_PENALTY * (table[:-1] ** 2).sum() / 2, _LOGISTIC_PENALTY * table
+        value, slope = penalty * (table[:-1] ** 2).sum() / 2, penalty * table
         slope[-1] = 0
         for rows in batches:
             errors = softmax(head.scores(vectors[rows]))
