@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 from scipy import sparse
 
@@ -11,7 +10,7 @@ from wordtide.corpus.dates import read_dates
 from wordtide.corpus.table import Table
 from wordtide.errors import InputError, listed
 from wordtide.text.counts import count_matrix, word_counts
-from wordtide.text.tokens import encode, offsets_of, tokenize
+from wordtide.text.tokens import offsets_of, positions, tokenize
 
 _STAR_NAMES = ("stars", "rating", "score", "overall")
 _NO_STARS = ["", "NaN", "nan", "NA", "N/A", "n/a", "null", "NULL"]
@@ -50,13 +49,14 @@ def count_listed(texts: pl.Series, words: pl.Series) -> sparse.csr_matrix:
     """Texts by `words`, as `word_counts` would give, without tokenising the other words."""
     # No word runs across a space, so only the distinct chunks that may hold one need the rules.
     split = texts.str.split(" ")
-    ids, chunks = encode(split.explode(empty_as_null=False))
-    spelt = chunks.str.contains_any(words.to_list(), ascii_case_insensitive=True)
-    may_hold = (spelt | (chunks.str.len_bytes() > chunks.str.len_chars())).to_numpy()
-    in_chunks = word_counts(tokenize(chunks.filter(may_hold)).recode(words))
-    numbers = np.where(may_hold, np.cumsum(may_hold, dtype=np.int32) - 1, -1)
+    chunks = split.explode(empty_as_null=False)
+    hashes = chunks.hash()  # 64 bits, and several times quicker to match than the strings
+    distinct = chunks.gather(hashes.arg_unique())
+    spelt = distinct.str.contains_any(words.to_list(), ascii_case_insensitive=True)
+    may_hold = distinct.filter(spelt | (distinct.str.len_bytes() > distinct.str.len_chars()))
     offsets = offsets_of(split.list.len().to_numpy())
-    return count_matrix(numbers[ids], offsets, in_chunks.shape[0]) @ in_chunks
+    held = count_matrix(positions(hashes, may_hold.hash()), offsets, len(may_hold))
+    return held @ word_counts(tokenize(may_hold).recode(words))
 
 
 def _only_column(table: Table, names: Sequence[str], option: str) -> str:
