@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wordtide.changes.api import timeline as timeline
+    from wordtide.changes.result import Timeline as Timeline
     from wordtide.dating.dater import Dater as Dater
     from wordtide.drift.api import compare as compare
     from wordtide.drift.result import Comparison as Comparison
@@ -19,6 +21,8 @@ _EXPORTS = {
     "compare": "wordtide.drift.api",
     "Comparison": "wordtide.drift.result",
     "Dater": "wordtide.dating.dater",
+    "timeline": "wordtide.changes.api",
+    "Timeline": "wordtide.changes.result",
     "Theme": "wordtide.drift.result",
     "embed_texts": "wordtide.embed.choose",
     "InputError": "wordtide.errors",

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from wordtide.cli import amore, compare, date, demo, embed, pte
+from wordtide.cli import amore, compare, date, demo, embed, pte, timeline
 from wordtide.errors import WordtideError
 from wordtide.progress import show_progress
 
@@ -15,6 +15,7 @@ BAD_INPUT = 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(compare.compare)
+app.command()(timeline.timeline)
 app.command()(demo.demo)
 app.command()(embed.embed)
 app.add_typer(date.app, name="date")

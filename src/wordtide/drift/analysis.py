@@ -4,23 +4,20 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import sparse
 
 from wordtide.batches import together
 from wordtide.drift import calibration
 from wordtide.drift.bursts import find_bursts
 from wordtide.drift.causes import empty_p_value
 from wordtide.drift.detector import Detection
-from wordtide.drift.pool import Pool
+from wordtide.drift.pool import Distinct, Pool
 from wordtide.drift.scores import score_documents
 from wordtide.drift.settings import Settings
-from wordtide.drift.space import Space, build_space
+from wordtide.drift.space import Space
 from wordtide.drift.themes import MOST_THEMES, Found, find_themes
 from wordtide.drift.units import Units, find_units
 from wordtide.drift.verdict import permutation_test
 from wordtide.progress import step
-from wordtide.text.counts import word_counts
-from wordtide.text.hashes import document_hashes
 
 FEWEST = 10  # independent documents a set, below which nothing is tested
 FEWEST_FOR_CALM = 20  # and below which finding nothing says nothing
@@ -28,17 +25,12 @@ _SIDE_TEST = 0.05  # of the significance level, for bursts and again for empty t
 
 
 @dataclass(frozen=True)
-class Sets:
-    """The rows that have words, and the distinct documents among them, in order of their hash."""
+class Sets(Distinct):
+    """The rows that have words, and the distinct documents among them."""
 
     rows: np.ndarray
     """Positions in the pool."""
     is_current: np.ndarray
-    document: np.ndarray
-    """Each row's distinct document."""
-    first_rows: np.ndarray
-    """A position in the pool for each distinct document."""
-    counts: sparse.csr_matrix
     totals: tuple[int, int]
     """The rows in each set, empty ones included."""
 
@@ -73,16 +65,20 @@ class Analysis:
     word_bar: float
     """With groups, a G is not chi-squared, and a word must pass this bar from the shuffles."""
 
+    @property
+    def theme_numbers(self) -> np.ndarray:
+        """Each document's theme, or 0."""
+        numbers = np.zeros(len(self.scores), np.int64)
+        for number, theme in enumerate(self.themes, 1):
+            numbers[theme.members] = number
+        return numbers
+
 
 def analyse(pool: Pool, reference: np.ndarray, current: np.ndarray, settings: Settings) -> Analysis:
     sets = _distinct(pool, reference, current, settings.seed)
     count = len(sets.first_rows)
-    groups = _group_numbers(pool, sets.rows)
-    space = None
-    if count >= 2 * FEWEST:
-        with step("Mapping the documents"):
-            vectors = None if pool.vectors is None else pool.vectors[sets.first_rows]
-            space = build_space(sets.counts, pool.word_hashes, vectors, settings.seed)
+    groups = pool.group_numbers(sets.rows)
+    space = pool.space(sets, settings.seed) if count >= 2 * FEWEST else None
     copies = space.copies if space else (np.zeros(0, int), np.zeros(0, int))
     units = find_units(sets.document, sets.is_current, groups, copies, settings.seed)
     level = _SIDE_TEST * settings.alpha
@@ -159,20 +155,8 @@ def _distinct(pool: Pool, reference: np.ndarray, current: np.ndarray, seed: int)
     is_current = np.arange(len(rows)) >= len(reference)
     has_words = pool.tokens.lengths[rows] > 0
     rows, is_current = rows[has_words], is_current[has_words]
-    tokens = pool.tokens.take(rows)
-    hashes = document_hashes(tokens, seed, pool.word_hashes)
-    _, first, document = np.unique(hashes, return_index=True, return_inverse=True)
-    counts = word_counts(tokens)[first]
-    return Sets(rows, is_current, document, rows[first], counts, (len(reference), len(current)))
-
-
-def _group_numbers(pool: Pool, rows: np.ndarray) -> np.ndarray:
-    """A number for each row's group. A row with no group is a group of its own."""
-    alone = -1 - np.arange(len(rows))
-    if pool.groups is None:
-        return alone
-    hashes = pool.groups[rows]
-    return np.where(hashes == 0, alone, np.unique(hashes, return_inverse=True)[1])
+    totals = len(reference), len(current)
+    return Sets(**vars(pool.distinct(rows, seed)), rows=rows, is_current=is_current, totals=totals)
 
 
 def _detect(pool: Pool, sets: Sets, space: Space, units: Units, settings: Settings) -> Detection:

@@ -8,8 +8,10 @@ from wordtide.batches import one_blas_thread
 from wordtide.corpus.read import Source, read_table
 from wordtide.corpus.table import Table
 from wordtide.drift.analysis import analyse
+from wordtide.drift.columns import by_segment, watch_column
 from wordtide.drift.detector import Detector, choose_detector
 from wordtide.drift.explain import explain
+from wordtide.drift.history import with_history
 from wordtide.drift.pool import Names, build_pool
 from wordtide.drift.result import Comparison
 from wordtide.drift.selection import Day, select_rows
@@ -102,9 +104,17 @@ def compare(
     pool = build_pool(tables, text=text, id=id, group=group, ignore=ignore, embed=embed, seed=seed)
     pool = replace(pool, notes=pool.notes + selection.notes)
     rows = selection.reference, selection.current
+    watched = [watch] if isinstance(watch, str) else list(watch or ())
+    columns = [pool.strings(name) for name in filter(None, [segment, *watched])]
     with one_blas_thread():
         analysis = analyse(pool, *rows, settings)
-        return explain(pool, analysis, rows, selection.names, settings)
+        result = explain(pool, analysis, rows, selection.names, settings)
+        if segment:
+            found = by_segment(columns.pop(0), analysis, settings.alpha)
+            result = replace(result, segments=found)
+        if selection.recent:
+            result = with_history(result, pool, analysis, selection.recent, seed)
+    return replace(result, watched=tuple(watch_column(c, analysis, rows) for c in columns))
 
 
 def read_sets(reference: Source, current: Source, encoding: str | None) -> list[Table]:

@@ -89,14 +89,6 @@ def explain(
     )
 
 
-def theme_numbers(analysis: Analysis) -> np.ndarray:
-    """Each distinct document's theme, or 0."""
-    numbers = np.zeros(len(analysis.scores), np.int64)
-    for number, theme in enumerate(analysis.themes, 1):
-        numbers[theme.members] = number
-    return numbers
-
-
 def _theme(number: int, found: Found, analysis: Analysis, words: tuple[str, ...]) -> Theme:
     counts = analysis.sets.copies[found.members].sum(axis=0)
     before, after = (counts / analysis.sets.sizes).tolist()
@@ -140,7 +132,7 @@ def _documents(pool: Pool, analysis: Analysis, current: np.ndarray) -> pl.DataFr
             "score": analysis.scores[document],
             "p_value": analysis.p_values[document],
             "drifted": analysis.flags[document],
-            "theme": pl.Series(theme_numbers(analysis)[document]).replace(0, None),
+            "theme": pl.Series(analysis.theme_numbers[document]).replace(0, None),
         }
     )
     if analysis.space is None and not analysis.flags.any():
@@ -159,7 +151,7 @@ def _map(analysis: Analysis, seed: int) -> DocumentMap | None:
         points, outlines = detection.points, detection.outlines
     else:
         points, outlines = document_map(analysis.space.views[-1], seed), ()
-    themes = theme_numbers(analysis)
+    themes = analysis.theme_numbers
     # Documents are in random order. A small theme gets a few points even in a huge corpus.
     shown = np.arange(len(themes)) < _MAP_POINTS
     for found in analysis.themes:

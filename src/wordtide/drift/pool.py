@@ -8,15 +8,31 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from wordtide.corpus.table import Table
+from wordtide.drift.space import Space, build_space
+from wordtide.drift.stems import Stems
 from wordtide.errors import InputError, listed
-from wordtide.text.hashes import string_hashes
+from wordtide.progress import step
+from wordtide.text.counts import word_counts
+from wordtide.text.hashes import document_hashes, string_hashes
 from wordtide.text.tokens import Tokens, tokenize
 
 Names = str | Sequence[str] | None
 
 _MOST_SEEN = 0.01  # training rows too few to fake a drift
+
+
+@dataclass(frozen=True)
+class Distinct:
+    """Documents in the order of their hashes, which is random and owes nothing to their set."""
+
+    document: np.ndarray
+    """Each row's distinct document."""
+    first_rows: np.ndarray
+    """A position in the pool for each distinct document."""
+    counts: sparse.csr_matrix
 
 
 @dataclass(frozen=True)
@@ -39,6 +55,30 @@ class Pool:
     @cached_property
     def word_hashes(self) -> np.ndarray:
         return string_hashes(self.tokens.words)
+
+    @cached_property
+    def stems(self) -> Stems:
+        return Stems.of(self.tokens.words)
+
+    def distinct(self, rows: np.ndarray, seed: int) -> Distinct:
+        """The distinct documents among rows that have words."""
+        tokens = self.tokens.take(rows)
+        hashes = document_hashes(tokens, seed, self.word_hashes)
+        _, first, document = np.unique(hashes, return_index=True, return_inverse=True)
+        return Distinct(document, rows[first], word_counts(tokens)[first])
+
+    def space(self, distinct: Distinct, seed: int) -> Space:
+        with step("Mapping the documents"):
+            vectors = None if self.vectors is None else self.vectors[distinct.first_rows]
+            return build_space(distinct.counts, self.stems, vectors, seed)
+
+    def group_numbers(self, rows: np.ndarray) -> np.ndarray:
+        """A number for each row's group. A row with no group is a group of its own."""
+        alone = -1 - np.arange(len(rows))
+        if self.groups is None:
+            return alone
+        hashes = self.groups[rows]
+        return np.where(hashes == 0, alone, np.unique(hashes, return_inverse=True)[1])
 
     @property
     def last_table_start(self) -> int:

@@ -1,6 +1,7 @@
 """What `compare` returns."""
 
-from dataclasses import asdict, dataclass, field
+import datetime
+from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -147,17 +148,11 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `--json` prints."""
-        simple = ("drift", "p_value", "strength", "share", "pattern", "flagged", "unusual")
-        settings = ("text_columns", "group", "fdr", "alpha", "method", "notes")
+        bulky = ("documents", "rows", "excerpts", "left_out", "map", "cloud", "files")
         return {
-            **{name: getattr(self, name) for name in simple},
-            "themes": _plain(self.themes),
-            "words": self.words.to_dicts(),
-            **{
-                name: _plain(getattr(self, name))
-                for name in ("causes", "reference", "current", "history", "segments", "watched")
-            },
-            **{name: _plain(getattr(self, name)) for name in settings},
+            own.name: as_plain(getattr(self, own.name))
+            for own in fields(self)
+            if own.name not in bulky
         }
 
     def to_html(self) -> str:
@@ -196,12 +191,13 @@ class Comparison:
         return notebook_frame(self.to_html())
 
 
-def _plain(value: Any) -> Any:
-    """Results as the lists, dictionaries and strings that JSON has."""
+def as_plain(value: Any, without: tuple[str, ...] = ()) -> Any:
+    """Results as the lists, dictionaries and strings that JSON has, less some fields."""
     if isinstance(value, pl.DataFrame):
         return value.with_columns(pl.col(pl.Date).cast(pl.String)).to_dicts()
     if isinstance(value, tuple):
-        return [_plain(item) for item in value]
-    if hasattr(value, "__dataclass_fields__"):
-        return {name: _plain(item) for name, item in asdict(value).items()}
-    return value
+        return [as_plain(item, without) for item in value]
+    if is_dataclass(value):
+        names = (own.name for own in fields(value) if own.name not in without)
+        return {name: as_plain(getattr(value, name), without) for name in names}
+    return value.isoformat() if isinstance(value, datetime.date) else value

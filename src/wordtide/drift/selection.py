@@ -31,12 +31,24 @@ class Dated:
 
 
 @dataclass(frozen=True)
+class Recent:
+    """The periods that the last one is judged against."""
+
+    period: Period
+    last: int
+    baseline: int
+    rows: np.ndarray
+    index: np.ndarray
+    """Each row's period."""
+
+
+@dataclass(frozen=True)
 class Selection:
     reference: np.ndarray
     current: np.ndarray
     names: tuple[str, str]
     notes: tuple[str, ...] = ()
-    dated: Dated | None = None
+    recent: Recent | None = None
 
 
 def dated_rows(
@@ -144,7 +156,9 @@ def _last_period(dated: Dated, period: Period, baseline: int, today: datetime.da
         notes += (f"Left out {coarse:,} row(s) whose date does not fit in one {period}.",)
     opening = period.start(max(target - baseline, index.min())).item()
     names = day_range_label(opening, period.end(target - 1).item()), period.label(target)
-    return Selection(reference, current, names, notes, dated)
+    return Selection(
+        reference, current, names, notes, Recent(period, target, baseline, rows, index)
+    )
 
 
 def _span(first: np.ndarray, last: np.ndarray) -> str:

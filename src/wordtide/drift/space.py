@@ -10,6 +10,7 @@ from scipy import sparse
 
 from wordtide.batches import together
 from wordtide.drift.neighbours import kmeans, unit, vector_neighbours, walk, word_neighbours
+from wordtide.drift.stems import Stems
 from wordtide.embed.svd import principal_axes, product
 from wordtide.text.counts import document_frequency, presence, tfidf, with_values
 
@@ -40,9 +41,9 @@ class Space:
     holds: sparse.csr_matrix
     """Ones where a document holds a common word."""
     frequent: sparse.csr_matrix
-    """tf-idf of the most frequent words."""
+    """tf-idf of the most frequent stems."""
     latent: np.ndarray
-    """Those words' latent semantic vectors."""
+    """Those stems' latent semantic vectors."""
     word_step: sparse.csr_matrix
     """Like `View.step`, over documents that share words."""
     views: tuple[View, ...]
@@ -52,16 +53,16 @@ class Space:
 
 
 def build_space(
-    counts: sparse.csr_matrix, word_hashes: np.ndarray, embedding: np.ndarray | None, seed: int
+    words: sparse.csr_matrix, stems: Stems, embedding: np.ndarray | None, seed: int
 ) -> Space:
-    """Describe distinct documents, which must be in random order."""
-    total = counts.shape[0]
+    """Describe distinct documents from their word counts. They must be in random order."""
+    counts, total = stems.count(words), words.shape[0]
     frequency = document_frequency(counts)
     rarity = np.log((total + 1) / np.maximum(frequency, 1)).astype(np.float32)
 
     def link() -> tuple[sparse.csr_matrix, sparse.csr_matrix, tuple[np.ndarray, np.ndarray]]:
         # Word ids follow the order of the sets, so ties must not be broken by id.
-        nudge = (word_hashes % 4096).astype(np.float32) / 4096e3
+        nudge = (stems.hashes % 4096).astype(np.float32) / 4096e3
         weights = tfidf(counts, rarity * (1 + nudge))
         shared = weights[:, frequency > 1]
         links = word_neighbours(shared)
@@ -79,8 +80,7 @@ def build_space(
         joint = np.hstack([2 * _centred(embedding), views[0].vectors])
         views.append(_view(unit(joint), unit(embedding)))
 
-    common = np.flatnonzero(frequency >= COMMON)
-    holds = presence(counts[:, common])
+    holds = presence(words[:, document_frequency(words) >= COMMON])
     return Space(holds, frequent, latent, word_step, tuple(views), copies)
 
 

@@ -10,12 +10,12 @@ from wordtide.drift.analysis import Analysis
 from wordtide.drift.calibration import discovery_threshold
 from wordtide.drift.explainers import explain_tokens
 from wordtide.drift.gtest import chance_of, corrected_g, signed_g
-from wordtide.drift.pool import Pool
+from wordtide.drift.pool import Distinct, Pool
 from wordtide.drift.settings import Settings
 from wordtide.drift.space import COMMON
 from wordtide.drift.themes import Found
 from wordtide.text.counts import document_frequency, frequent_pairs, pair_counts, presence
-from wordtide.text.spelling import as_written, join_words, searchable
+from wordtide.text.spelling import as_written, is_unspaced, join_words, searchable
 
 MOST_WORDS = 40  # in each direction
 THEME_WORDS = 10
@@ -41,15 +41,12 @@ class Wording:
     def __init__(self, pool: Pool, analysis: Analysis, settings: Settings) -> None:
         self.pool, self.analysis, self.settings = pool, analysis, settings
         self.sets, units = analysis.sets, analysis.units
+        self.speller = Speller(pool, self.sets, settings.examples)
         self.holds = presence(self.sets.counts)
         self.copies = self.sets.copies.astype(np.float32)
         self.sides = units.sides
         self.common = document_frequency(self.holds) >= COMMON
         self.rows_holding = self.holds.T @ self.copies
-
-    @cached_property
-    def holders(self) -> sparse.csr_matrix:
-        return self.holds.T.tocsr()
 
     def changed(self) -> pl.DataFrame:
         """Words and phrases whose rate changed, with the strongest evidence first."""
@@ -62,7 +59,7 @@ class Wording:
         phrases, covered = self._phrases(g) if self.analysis.words_changed else ([], set())
         sizes = self.sets.sizes
         found: list[tuple] = [
-            (self._spell_word(word), *self.rows_holding[word], g[word], word in covered)
+            (self.speller.word(word), *self.rows_holding[word], g[word], word in covered)
             for word in _extremes(g, MOST_WORDS).tolist()
         ]
         rows = [
@@ -76,18 +73,7 @@ class Wording:
 
     def of_theme(self, theme: Found) -> tuple[str, ...]:
         """The words that set a theme's documents apart from all others, strongest first."""
-        words: list[str] = []
-        for word in self._distinctive(theme)[: 4 * THEME_WORDS].tolist():
-            # Several pieces of one word in an unspaced script grow into that same word.
-            token = self.pool.tokens.words[word]
-            if not token.isascii() and any(
-                token in other and " " not in join_words(other, token) for other in words
-            ):
-                continue
-            words.append(self._spell_word(word, theme.members))
-            if len(words) == THEME_WORDS:
-                break
-        return tuple(dict.fromkeys(words))
+        return self.speller.distinct_words(self._distinctive(theme), theme.members)
 
     def cloud(self, changed: pl.DataFrame) -> dict[str, float]:
         """The weights of the word cloud, by the explainer that was asked for."""
@@ -99,7 +85,7 @@ class Wording:
             self.sets.counts, detected, self.copies[:, 0] > 0, self.settings.explainer
         )
         top = _extremes(np.maximum(weights, 0), 60).tolist()
-        return {self._spell_word(word): float(weights[word]) for word in top}
+        return {self.speller.word(word): float(weights[word]) for word in top}
 
     def _evidence(self, holds: sparse.csr_matrix, screened: int = 0) -> np.ndarray:
         """Signed G of each column, and zero unless it is a discovery of some size.
@@ -140,7 +126,9 @@ class Wording:
         holders = holds[:, top].T.tocsr()
         phrases = [
             (
-                self._spell(join_words(*tokens.words.gather(parts[:, pair])), holders[i].indices),
+                self.speller.term(
+                    join_words(*tokens.words.gather(parts[:, pair])), holders[i].indices
+                ),
                 *counts[pair],
                 g[pair],
                 False,
@@ -150,34 +138,61 @@ class Wording:
         return phrases, set(parts[:, top][covers[:, top] >= 0.7].tolist())
 
     def _distinctive(self, theme: Found) -> np.ndarray:
-        """Word ids by how much of the theme holds them, and how little of the rest."""
-        side = int(theme.g > 0)
-        is_burst = theme.origin == "burst"
-        weights = self.copies if is_burst else np.minimum(self.copies, 1)
-        everywhere = self.rows_holding.sum(axis=1) if is_burst else self._documents_holding
-        members = weights[theme.members]
-        inside = self.holds[theme.members].T @ members
-        rate = inside[:, side] / max(members[:, side].sum(), 1)
-        usual = (everywhere - inside.sum(axis=1) + 1) / (weights.sum() - members.sum() + 2)
-        allowed = self.common | (is_burst and self.settings.examples)
-        lift = np.maximum(rate / usual, 1)
-        merit = rate * np.log(lift) * (lift >= 1.8) * (inside[:, side] >= 3) * allowed
-        # A word that half the corpus holds only shows that the theme's texts are long.
-        return _extremes(merit * (1 - usual) ** 4, 4 * THEME_WORDS)
+        side = self.copies[:, int(theme.g > 0)]
+        if theme.origin == "burst":  # its copies are all that it has
+            allowed = self.common | self.settings.examples
+            return distinctive(self.holds, theme.members, side, self.copies.sum(axis=1), allowed)
+        return distinctive(self.holds, theme.members, side > 0, np.ones_like(side), self.common)
+
+
+class Speller:
+    """Spells word ids as the documents that hold them do."""
+
+    def __init__(self, pool: Pool, distinct: Distinct, examples: bool) -> None:
+        self.pool, self.distinct, self.examples = pool, distinct, examples
 
     @cached_property
-    def _documents_holding(self) -> np.ndarray:
-        return self.holds.T @ np.minimum(self.copies, 1).sum(axis=1)
+    def holders(self) -> sparse.csr_matrix:
+        return self.distinct.counts.T.tocsr()
 
-    def _spell_word(self, word: int, among: np.ndarray | None = None) -> str:
+    def word(self, word: int, among: np.ndarray | None = None) -> str:
         documents = self.holders.indices[self.holders.indptr[word] : self.holders.indptr[word + 1]]
         documents = documents if among is None else documents[among[documents]]
-        return self._spell(self.pool.tokens.words[word], documents)
+        return self.term(self.pool.tokens.words[word], documents)
 
-    def _spell(self, term: str, documents: np.ndarray) -> str:
-        rows = self.sets.first_rows[documents[:_SPELLING_SAMPLE]].tolist()
-        least = 1 if self.settings.examples and len(rows) == 1 else COMMON
+    def term(self, term: str, documents: np.ndarray) -> str:
+        rows = self.distinct.first_rows[documents[:_SPELLING_SAMPLE]].tolist()
+        least = 1 if self.examples and len(rows) == 1 else COMMON
         return as_written(searchable(term), [self.pool.texts[row] for row in rows], least)
+
+    def distinct_words(self, ids: np.ndarray, among: np.ndarray) -> tuple[str, ...]:
+        words: dict[str, None] = {}
+        for word in ids.tolist():
+            # Several pieces of one word in an unspaced script grow into that same word.
+            token = self.pool.tokens.words[word]
+            if not (is_unspaced(token[0]) and any(token in other for other in words)):
+                words[self.word(word, among)] = None
+            if len(words) == THEME_WORDS:
+                break
+        return tuple(words)
+
+
+def distinctive(
+    holds: sparse.csr_matrix,
+    members: np.ndarray,
+    own: np.ndarray,
+    other: np.ndarray,
+    allowed: np.ndarray,
+) -> np.ndarray:
+    """Word ids by how many members hold them and how few of the rest, each with its weights."""
+    weights = np.column_stack([own * members, other * ~members]).astype(np.float32)
+    inside, outside = (holds.T @ weights).T
+    rate = inside / max(weights[:, 0].sum(), 1)
+    usual = (outside + 1) / (weights[:, 1].sum() + 2)
+    lift = np.maximum(rate / usual, 1)
+    merit = rate * np.log(lift) * (lift >= 1.8) * (inside >= 3) * allowed
+    # A word that half the corpus holds only shows that the members are long.
+    return _extremes(merit * (1 - usual) ** 4, 4 * THEME_WORDS)
 
 
 def _extremes(values: np.ndarray, most: int) -> np.ndarray:

@@ -33,7 +33,7 @@ def occurrences(haystack: str, term: str) -> Iterator[tuple[int, int]]:
 
 def join_words(first: str, second: str) -> str:
     """Two tokens as a phrase. Those of an unspaced script overlap."""
-    if not (_is_unspaced(first[-1]) and _is_unspaced(second[0])):
+    if not (is_unspaced(first[-1]) and is_unspaced(second[0])):
         return f"{first} {second}"
     shared = _clusters([second])[0][0]
     return first + (second.removeprefix(shared) if first.endswith(shared) else second)
@@ -55,7 +55,7 @@ def as_written(term: str, texts: Sequence[str], least: int) -> str:
             )
     if not contexts:
         return term
-    if _is_unspaced(term[0]) and _is_unspaced(term[-1]):
+    if is_unspaced(term[0]) and is_unspaced(term[-1]):
         return _grown(term, contexts, least)
     spellings = Counter(written for _, written, _ in contexts)
     # A capital that only opens a sentence is not part of the word.
@@ -75,7 +75,7 @@ def _grown(term: str, contexts: list[tuple[str, str, str]], least: int) -> str:
             piece, count = Counter("".join(run[place : place + 1]) for run in runs).most_common(1)[
                 0
             ]
-            if count < needed or not piece or not _is_unspaced(piece[0]):
+            if count < needed or not piece or not is_unspaced(piece[0]):
                 break
             runs = [run for run in runs if run[place : place + 1] == [piece]]
             pieces.insert(0 if leftwards else len(pieces), piece)
@@ -88,7 +88,7 @@ def _clusters(texts: list[str], *, others: bool = False) -> list[list[str]]:
 
 
 @cache
-def _is_unspaced(character: str) -> bool:
+def is_unspaced(character: str) -> bool:
     script = r"CJK|HIRAGANA|KATAKANA|THAI|LAO|KHMER|MYANMAR|IDEOGRAPHIC ITERATION"
     return re.match(script, unicodedata.name(character, "")) is not None
 
@@ -97,6 +97,6 @@ def _is_unspaced(character: str) -> bool:
 def _run_on(neighbour: str, edge: str) -> bool:
     """Whether two characters side by side belong to one spaced word."""
     return bool(neighbour) and all(
-        unicodedata.category(character)[0] in "LNM" and not _is_unspaced(character)
+        unicodedata.category(character)[0] in "LNM" and not is_unspaced(character)
         for character in (neighbour, edge)
     )

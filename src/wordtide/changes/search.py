@@ -1,0 +1,124 @@
+"""Find the features whose rates change in time, and gather them into changes."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from wordtide.batches import map_batches
+from wordtide.changes import shapes
+from wordtide.changes.shapes import Shape
+from wordtide.drift.features import Features
+from wordtide.drift.units import Units
+
+MOST_CHANGES = 8
+_MOST_TRENDS = 3
+_BROAD = 0.2  # a trend in this part of the documents may have events inside it
+_CANDIDATES = 600
+_TRIES = 200
+_CELLS_A_BATCH = 200_000
+_SAME_EVENT = 0.3  # the part of a feature's documents that it must share with a change
+_SHUFFLES = 19
+
+
+@dataclass(frozen=True)
+class Course:
+    """Documents whose rate changed, and how."""
+
+    members: np.ndarray
+    shape: Shape
+
+
+class Search:
+    """`period` gives each document's place among `count` periods that all have documents."""
+
+    def __init__(self, features: Features, units: Units, period: np.ndarray, count: int) -> None:
+        self.features, self.units, self.period, self.count = features, units, period, count
+
+    def weights(self, worth: np.ndarray, period: np.ndarray | None = None) -> sparse.csr_matrix:
+        period = self.period if period is None else period
+        cells = worth, period, np.arange(len(worth) + 1)
+        return sparse.csr_matrix(cells, shape=(len(worth), self.count))
+
+    def scan(self, holders: sparse.csr_matrix, weights: sparse.csr_matrix) -> np.ndarray:
+        sizes = np.asarray(weights.sum(axis=0)).ravel()
+        height = _CELLS_A_BATCH // self.count + 1
+        found = map_batches(
+            lambda start: shapes.scan((holders[start : start + height] @ weights).toarray(), sizes),
+            range(0, holders.shape[0], height),
+        )
+        return np.concatenate([np.zeros(0), *found])
+
+    def candidates(self, alpha: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        """The features that change beyond chance, strongest first, and each one's bar.
+
+        Chance passes a G of 2x with a probability below exp(-x), in each look at each feature.
+        """
+        holders, units = self.features.holders, self.units
+        is_topic = np.arange(holders.shape[0]) < self.features.topics
+        peers = np.where(is_topic, is_topic.sum(), (~is_topic).sum())
+        bars = 2 * np.log(shapes.looks(self.count) * peers / alpha)
+        # A feature cannot pass unless it would with all its documents in the thinnest period.
+        sizes = np.bincount(self.period, units.worth)
+        most = 2 * (holders @ units.worth) * np.log(sizes.sum() / sizes.min())
+        able = np.flatnonzero(most > bars)
+        g = self.scan(holders[able], self.weights(units.worth))
+        if units.grouped and (g > bars[able]).any():
+            bars *= max(1, self._by_chance(able, bars[able], seed))
+        passed = np.flatnonzero(g > bars[able])
+        best = able[passed[np.argsort(-g[passed], kind="stable")[:_CANDIDATES]]]
+        return best, bars[best]
+
+    def _by_chance(self, features: np.ndarray, bars: np.ndarray, seed: int) -> float:
+        """How far past its bar any feature gets when whole groups are dealt to other periods."""
+        units, random = self.units, np.random.default_rng(seed)
+        dates = np.zeros(units.chosen.sum(), np.int64)
+        dates[units.group[units.chosen]] = self.period[units.chosen]
+        holders = self.features.holders[features]
+        dealt = (random.permutation(dates)[units.group] for _ in range(_SHUFFLES))
+        return max((self.scan(holders, self.weights(units.worth, d)) / bars).max() for d in dealt)
+
+    def courses(self, candidates: np.ndarray, bars: np.ndarray) -> list[Course]:
+        """Take the strongest feature with those that go with it, set them aside, and repeat."""
+        holders, worth = self.features.holders[candidates], self.units.worth.copy()
+        whole = np.bincount(self.period, worth)
+        found: list[Course] = []
+        left = np.ones(len(candidates), bool)
+        g = self.scan(holders, self.weights(worth))
+        for _ in range(_TRIES):
+            if not (g * left > bars).any() or len(found) == 2 * MOST_CHANGES:
+                break
+            best = int((g * left * (g > bars)).argmax())
+            sizes = np.maximum(np.bincount(self.period, worth), 0.3 * whole)
+            members = (holders[best].toarray().ravel() > 0) & (worth > 0)
+            shape = shapes.fit(np.bincount(self.period, worth * members, self.count), sizes)
+            high = shape.windows(self.count)[shape.g > 0][self.period] * worth
+            shared, own = (holders @ np.column_stack([high * members, high])).T
+            usual = (high @ members) / max(high.sum(), 1e-9)
+            alike = shared >= max(_SAME_EVENT, min(2 * usual, 0.9)) * np.maximum(own, 1e-9)
+            left[best] = False
+            # Over a long span nearly everything trends, and that must not bury the events.
+            if (
+                shape.kind == "trend"
+                and sum(c.shape.kind == "trend" for c in found) == _MOST_TRENDS
+            ):
+                continue
+            left &= ~alike
+            found = self._with(found, Course(members, shape))
+            # What one period gains, the others lose, which is no second change.
+            if shape.kind != "trend" or usual < _BROAD:
+                worth = worth * ~(members & (high > 0))
+                g[left] = self.scan(holders[left], self.weights(worth))
+        return sorted(found, key=lambda course: -abs(course.shape.g))
+
+    def _with(self, found: list[Course], new: Course) -> list[Course]:
+        """Add a course, as part of one that has the same shape and dates if there is one."""
+        for place, old in enumerate(found):
+            if old.shape.g * new.shape.g > 0 and replace(new.shape, g=old.shape.g) == old.shape:
+                shape = replace(old.shape, g=old.shape.g + new.shape.g)
+                return [
+                    *found[:place],
+                    Course(old.members | new.members, shape),
+                    *found[place + 1 :],
+                ]
+        return [*found, new]
