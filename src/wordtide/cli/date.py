@@ -341,11 +341,11 @@ def _show(view: Any, *written: Path | None) -> None:
     _print(*(f"Wrote {path}." for path in written if path))
 
 
-def _print(*lines: str, stderr: bool = False) -> None:
-    from wordtide.report.terminal import console, plain
+def _print(*texts: str, stderr: bool = False) -> None:
+    from wordtide.report.terminal import console, line
 
-    for line in lines:
-        console(stderr=stderr).print(plain(line), soft_wrap=True)
+    for text in texts:
+        console(stderr=stderr).print(line(text), soft_wrap=True)
 
 
 def _print_json(value: dict[str, Any]) -> None:

@@ -18,7 +18,7 @@ from wordtide.files import TABLE_FORMATS, extension
 
 MODIFIED = "modified"
 """The column of the days on which the files were last changed."""
-_NLLR_LINE = r'^([A-Z-]+); *(\d\d?-[A-Za-z]{3}-\d{4})[^;"]*;([^;]*);(.*?);?\s*$'
+_NLLR_LINE = r'^[A-Z-]+; *\d\d?-[A-Za-z]{3}-\d{4}[^;"]*;'
 
 
 def read_archive(source: Source, *, lines: bool = False, encoding: str | None = None) -> Table:
@@ -31,7 +31,7 @@ def read_archive(source: Source, *, lines: bool = False, encoding: str | None = 
     path = Path(source).expanduser()
     files, folder = _files(path)
     if files == [path] and (first_line := _first_line(path)):
-        if re.match(_NLLR_LINE, f"{first_line};;"):
+        if re.match(_NLLR_LINE, first_line):
             return _read_nllr(path, encoding)
         cells = first_line.split("\t")  # Excel saves tab-separated tables as .txt
         if len(cells) > 1 and any(simple_name(cell) in TEXT_NAMES for cell in cells):
@@ -95,18 +95,22 @@ def _text(path: Path, name: str, encoding: str | None) -> str:
     data = raw.read_bytes(path, name)
     if extension(path) == ".docx":
         return docx_text(data, name)
-    return re.sub(r"\r\n?", "\n", raw.decode(data, name, encoding)) if data else ""
+    text = raw.decode(data, name, encoding) if data else ""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _read_nllr(path: Path, encoding: str | None) -> Table:
     """The layout of the Java program ljleppan/nllr: `split;date;title;body;`, with no quoting."""
     lines = pl.Series(_text(path, path.name, encoding).split("\n"))
-    fields = lines.str.extract_groups(_NLLR_LINE).struct.unnest()
-    fields.columns = ["split", "date", "title", "body"]
     filled = lines.str.contains(r"[^\s;]")
-    if len(broken := (filled & fields["date"].is_null()).arg_true()):
+    if len(broken := (filled & ~lines.str.contains(_NLLR_LINE)).arg_true()):
         raise InputError(
             f"Line {broken[0] + 1:,} of {path.name} is not split;date;title;body; as line 1 is."
         )
-    text = pl.concat_str("title", "body", separator="\n").alias("text")
-    return Table(fields.filter(filled).select("split", "date", text), path.name, (), (path,))
+    fields = lines.filter(filled).str.strip_chars_end("; \t").str.splitn(";", 4).struct.unnest()
+    frame = fields.select(
+        split=pl.nth(0),
+        date=pl.nth(1).str.extract(r"(\S+)"),  # some of Reuters' times of day are garbled
+        text=pl.concat_str(pl.nth(2, 3), separator="\n", ignore_nulls=True),
+    )
+    return Table(frame, path.name, (), (path,))

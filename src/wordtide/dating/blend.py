@@ -6,10 +6,10 @@ import numpy as np
 
 STRAY = 0.01
 """The share of documents taken to be misdated, or to say nothing true about their date."""
-_BATCH, _PASSES, _LEAST_STEPS = 64, 10, 300
+_BATCH, _PASSES, _LEAST_STEPS = 64, 8, 300
 _HIDDEN = 24
 _LEAST_FOR_HIDDEN = 1_000  # documents
-_PENALTY = 10  # in documents
+_LINEAR_PENALTY, _HIDDEN_PENALTY = 10, 40  # in documents
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,9 @@ def _train(start: Blend, examples: Examples, rows: np.ndarray, seed: int) -> Ble
     features = len(start.linear)
     steps = max(_PASSES * len(rows) // _BATCH // (3 if is_linear else 1), _LEAST_STEPS)
     top_rate = max(0.01, 0.15 / features**0.5) if is_linear else 0.01
-    penalty = _PENALTY * min(features / 100, 1) / len(rows)
+    penalty = (
+        (_LINEAR_PENALTY if is_linear else _HIDDEN_PENALTY) * min(features / 100, 1) / len(rows)
+    )
     sizes = blend._sizes(examples.lengths)
     for step, batch in enumerate(np.random.default_rng(seed).choice(rows, (steps, _BATCH)), 1):
         inputs, truth = examples.features[batch], examples.truth[batch]

@@ -10,10 +10,10 @@ from wordtide.dating.inputs import NO_LIMIT, Reference
 from wordtide.dating.model import Model, Scored
 from wordtide.dating.ranges import share_within, shortest_ranges
 from wordtide.dating.result import Check, Evaluation, Span
-from wordtide.dating.training import Training
+from wordtide.dating.training import Training, without_datelines
 from wordtide.files import add_columns
-from wordtide.text.time_expressions import strip_datelines
 
+_DOUBT = 0.05  # the chance that a date is wrong, before its text is read
 _WRONG = 0.5  # the probability of a wrong date from which it is listed
 
 
@@ -36,12 +36,9 @@ def span_of(model: Model) -> Span:
 
 
 def evaluate(model: Model, data: Reference, confidence: float) -> Evaluation:
-    texts = strip_datelines(data.texts)
-    notes = data.table.notes
-    if datelines := int((texts != data.texts).sum()):
-        notes += (f"Left out a date that opens or closes {datelines:,} document(s).",)
+    texts, notes = without_datelines(data.texts)
     answers = _answers(model, texts, data.first, data.last, confidence).drop("chance_wrong")
-    return _score(model, data, answers, confidence, notes)
+    return _score(model, data, answers, confidence, (*data.table.notes, *notes))
 
 
 def check(training: Training, data: Reference, confidence: float) -> Check:
@@ -80,7 +77,7 @@ def _answers(
         )
         by_text = np.maximum(scored.chances - STRAY * possible / possible.sum(), 0)
         right = totals(stated.multiply(np.where(possible, by_text, anywhere)), 1)
-        wrong = STRAY * (stated @ anywhere)
+        wrong = _DOUBT / (1 - _DOUBT) * (stated @ anywhere)
         chance_wrong = wrong / np.maximum(wrong + right, 1e-300)
         answers = answer(model, scored, -free, free, confidence)[0]
         return answers.with_columns(chance_wrong=chance_wrong.round(4))

@@ -13,13 +13,6 @@ _COMMON = 0.02  # a word in a larger share of the documents does not show a copy
 _SPARSE_DAYS = 0.05
 
 
-def fingerprints(documents: Documents) -> np.ndarray:
-    """A number for each document, equal for those with the same words."""
-    terms = documents.terms(count_words)
-    sums = np.cumsum(mix(terms.keys)[terms.weights.indices], dtype=np.uint64)
-    return np.diff(np.append(np.uint64(0), sums)[terms.weights.indptr])
-
-
 def occasions(first: np.ndarray, last: np.ndarray) -> np.ndarray | None:
     """Each document's day, if the reference was written on a few scattered days.
 
@@ -33,8 +26,8 @@ def occasions(first: np.ndarray, last: np.ndarray) -> np.ndarray | None:
 
 
 def find_units(documents: Documents, labels: list[np.ndarray]) -> np.ndarray:
-    """Number the sets of documents that are linked as near-duplicates or by sharing a label."""
-    links = [_same(label) for label in (fingerprints(documents), *labels)]
+    """Number the sets of documents that are linked as near-duplicates or by sharing any label."""
+    links = [_same(label) for label in labels]
     left, right = np.concatenate([*links, *_near_duplicates(documents)], axis=1)
     unit = np.arange(len(documents))
     # SciPy has connected components, but importing them takes longer than this does.

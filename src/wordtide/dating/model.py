@@ -35,7 +35,6 @@ class Learned:
     settings: Settings
     grid: Grid
     signals: list[Signal]
-    vocabulary: Vocabulary
     documents: np.ndarray
     """How many there are in each cell."""
 
@@ -45,7 +44,7 @@ class Learned:
         signals = [signal(settings, grid, {}) for signal in METHODS[settings.method].signals]
         for signal in signals:
             signal.state = signal.learn(documents.terms(signal.count), membership)
-        return cls(settings, grid, signals, Vocabulary.of(documents), totals(membership))
+        return cls(settings, grid, signals, totals(membership))
 
     @property
     def possible(self) -> np.ndarray:
@@ -84,6 +83,7 @@ class Scored(NamedTuple):
 class Model:
     learned: Learned
     blend: Blend
+    vocabulary: Vocabulary
     norms: Norms
     coverage: np.ndarray
     """How often ranges held out of fold, at each of `ranges.LEVELS`."""
@@ -109,7 +109,7 @@ class Model:
 
         def score(rows: slice) -> Result:
             documents = Documents(texts[rows], self.learned.settings)
-            measures = self.learned.vocabulary.measures(documents)
+            measures = self.vocabulary.measures(documents)
             unlike = self.norms.unlike(measures, documents.tokens.lengths)
             return function(Scored(rows, documents, self.chances(documents), unlike))
 
@@ -123,7 +123,7 @@ class Model:
         learned, grid = self.learned, self.grid
         parts = {f"signal{n}": signal.state for n, signal in enumerate(learned.signals)}
         parts["blend"], parts["norms"] = vars(self.blend), vars(self.norms)
-        parts["vocabulary"] = vars(learned.vocabulary)
+        parts["vocabulary"] = vars(self.vocabulary)
         arrays = {f"{part}.{name}": a for part, held in parts.items() for name, a in held.items()}
         arrays |= {"documents": learned.documents, "coverage": self.coverage}
         description = {
@@ -149,9 +149,9 @@ class Model:
             kinds = enumerate(METHODS[settings.method].signals)
             signals = [signal(settings, grid, part(f"signal{n}")) for n, signal in kinds]
             vocabulary = Vocabulary(**part("vocabulary"))
-            learned = Learned(settings, grid, signals, vocabulary, arrays["documents"])
+            learned = Learned(settings, grid, signals, arrays["documents"])
             blend, norms = Blend(**part("blend")), Norms(**part("norms"))
-            return cls(learned, blend, norms, arrays["coverage"], description["about"])
+            return cls(learned, blend, vocabulary, norms, arrays["coverage"], description["about"])
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is damaged, or needs a newer wordtide: {error}") from error
 

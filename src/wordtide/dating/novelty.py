@@ -13,12 +13,14 @@ from wordtide.text.counts import document_frequency, presence
 from wordtide.text.hashes import string_hashes
 from wordtide.text.tokens import Tokens
 
-FALSE_ALARMS = 0.035
-"""The share of held-out reference documents that are marked."""
+FALSE_ALARMS = 0.04
+"""The share of held-out reference documents that are marked, at most."""
 _COMMON_WORDS = 100
 _LENGTH_CLASSES = (0.1, 0.3, 0.5, 0.7, 0.9)
 _LARGEST_TABLE = 2**23
 _STEADYING = 3  # tokens of typical rarity added to each text, so that a short one is not extreme
+_ADJACENT = 0.05  # about how often two words of one document stand side by side
+_WEIGHTS = np.array([1, 1, 1, 1, 1, 0.6, 1, 1])  # of the measures, in their order
 _NAME_OR_NUMBER = r"[\p{Lu}0-9][^ \n]*"
 
 
@@ -26,6 +28,8 @@ _NAME_OR_NUMBER = r"[\p{Lu}0-9][^ \n]*"
 class Vocabulary:
     """What is usual in the reference."""
 
+    size: np.ndarray
+    """How many documents it has."""
     keys: np.ndarray
     frequency: np.ndarray
     """How many documents hold each word."""
@@ -49,43 +53,60 @@ class Vocabulary:
         classes = np.eye(len(edges) + 1, dtype=np.float32)[np.digitize(tokens.lengths, edges)]
         held = (presence(terms.weights[:, common]).T @ classes).T
         expected = (held + 0.5) / (classes.sum(axis=0)[:, None] + 1)
-        return cls(
-            terms.keys, frequency.astype(np.int32), pairs, terms.keys[common], edges, expected
-        )
+        words = np.array([len(documents)]), terms.keys, frequency.astype(np.int32)
+        return cls(*words, pairs, terms.keys[common], edges, expected)
 
     def measures(self, documents: Documents) -> np.ndarray:
         """Documents by measures by (sum, count). Higher means stranger."""
         tokens, hashes = documents.tokens, documents.word_hashes
+        frequency, is_word = self._frequency(hashes), ~tokens.words.str.contains(r"\d").to_numpy()
+        unseen = ((frequency == 0) & is_word)[tokens.ids]
+        uses, second, offsets = self._pair_uses(tokens, hashes)
+        # Two everyday words that the reference never puts together show another grammar.
+        weights = frequency * is_word
+        by_chance = (
+            _ADJACENT / self.size * weights[tokens.ids[second - 1]] * weights[tokens.ids[second]]
+        )
+        everyday = by_chance > 0.3
+        shortfall = np.log((np.minimum(by_chance, 255) + 0.5) / (uses + 0.5)) * everyday
+
         plain = documents.tokenize(documents.texts.str.replace_all(_NAME_OR_NUMBER, "."))
         plain_hashes = string_hashes(plain.words)
-        is_word = ~tokens.words.str.contains(r"\d").to_numpy()
-        unseen = (self._frequency(hashes) == 0) & is_word
-        rarity = -np.log(self._frequency(plain_hashes) + 0.5)
-
-        terms = documents.terms(count_words)
-        at = terms.among(self.common)
-        held = np.zeros((len(documents), len(self.common)), bool)
-        held[:, at[at >= 0]] = terms.weights[:, at >= 0].toarray() > 0
-        expected = self.expected[np.digitize(tokens.lengths, self.length_edges)]
-        ones = np.ones(len(documents))
+        plain_rarity = -np.log(self._frequency(plain_hashes) + 0.5)[plain.ids]
+        plain_uses, _, plain_offsets = self._pair_uses(plain, plain_hashes)
         measures = [
-            (_sums(unseen[tokens.ids], tokens.offsets), _sums(is_word[tokens.ids], tokens.offsets)),
-            self._pair_rarity(tokens, hashes),
-            (_sums(rarity[plain.ids], plain.offsets), plain.lengths),
-            self._pair_rarity(plain, plain_hashes),
-            (-(np.log1p(-expected) * ~held).sum(axis=1), ones),
-            (-(held @ self.expected.mean(axis=0) ** 4), ones),
+            (_sums(unseen, tokens.offsets), _sums(is_word[tokens.ids], tokens.offsets)),
+            (_sums(-np.log(uses + 0.3), offsets), np.diff(offsets)),
+            (_sums(shortfall, offsets), _sums(everyday, offsets)),
+            (_sums(plain_rarity, plain.offsets), plain.lengths),
+            (_sums(-np.log(plain_uses + 0.3), plain_offsets), np.diff(plain_offsets)),
+            *((sums, np.ones(len(sums))) for sums in self._absences(documents)),
         ]
         return np.array(measures).transpose(2, 0, 1)
+
+    def _absences(self, documents: Documents) -> list[np.ndarray]:
+        """How odd it is that each text lacks the common words that it lacks, in three ways."""
+        terms = documents.terms(count_words)
+        at = terms.among(self.common)
+        lacks = np.ones((len(documents), len(self.common)), bool)
+        lacks[:, at[at >= 0]] = terms.weights[:, at >= 0].toarray() == 0
+        expected = self.expected[np.digitize(documents.tokens.lengths, self.length_edges)]
+        surprise = -np.log1p(-expected) * lacks
+        near_universal = self.expected.mean(axis=0) ** 4
+        return [
+            surprise.sum(axis=1),
+            (surprise * (expected > 0.6)).sum(axis=1),
+            (lacks - 1) @ near_universal,
+        ]
 
     def _frequency(self, hashes: np.ndarray) -> np.ndarray:
         return np.append(self.frequency, 0)[find(keys_of(hashes, Kind.WORD), self.keys)]
 
-    def _pair_rarity(self, tokens: Tokens, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _pair_uses(self, tokens: Tokens, hashes: np.ndarray) -> tuple[np.ndarray, ...]:
+        """How often the reference has each pair, where its second word is, and texts' offsets."""
         pairs, second = pair_hashes(tokens, hashes)
-        counts = self.pairs[pairs % np.uint64(len(self.pairs))]
-        offsets = np.searchsorted(second, tokens.offsets)
-        return _sums(-np.log(counts + 0.3), offsets), np.diff(offsets)
+        uses = self.pairs[pairs % np.uint64(len(self.pairs))]
+        return uses, second, np.searchsorted(second, tokens.offsets)
 
 
 @dataclass(frozen=True)
@@ -100,7 +121,7 @@ class Norms:
     limit: np.ndarray
 
     @classmethod
-    def of(cls, measures: np.ndarray, lengths: np.ndarray) -> "Norms":
+    def of(cls, measures: np.ndarray, lengths: np.ndarray, units: int) -> "Norms":
         typical = measures[..., 0].sum(axis=0) / np.maximum(measures[..., 1].sum(axis=0), 1)
         length_range = np.quantile(np.log1p(lengths), [0.01, 0.99])
         means, powers = _means(measures, typical), _powers(lengths, length_range)
@@ -109,7 +130,7 @@ class Norms:
         spread = np.linalg.lstsq(powers[:, :2], misses, rcond=1e-6)[0]
         parts = typical, length_range, centre, spread, 0.3 * misses.mean(axis=0) + 1e-3
         strangeness = cls(*parts, np.zeros(1)).strangeness(measures, lengths)
-        share = min((1 - FALSE_ALARMS) * (1 + 1 / len(lengths)), 1)
+        share = 1 - FALSE_ALARMS * units / (units + 100)  # few independent documents prove little
         return cls(*parts, np.quantile(strangeness, [share], method="higher") + 1e-6)
 
     def strangeness(self, measures: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -120,9 +141,6 @@ class Norms:
 
     def unlike(self, measures: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         return (self.strangeness(measures, lengths) > self.limit) | (lengths == 0)
-
-
-_WEIGHTS = np.ones(6)
 
 
 def _sums(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:

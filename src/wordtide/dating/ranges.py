@@ -5,7 +5,8 @@ import numpy as np
 from wordtide.dating.grid import Grid
 
 LEVELS = np.array([0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98, 0.995, 1])
-_LEAST_LEVEL = 0.8  # of the confidence: easy reference documents must not vouch for a hard one
+_MARGIN = 1.0  # standard errors
+_MOST_CREDIT = 0.25
 
 
 def shortest_ranges(chances: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
@@ -46,19 +47,22 @@ def share_within(
 def measure_coverage(
     grid: Grid, chances: np.ndarray, first: np.ndarray, last: np.ndarray, units: int
 ) -> np.ndarray:
-    """How often held-out documents' ranges hold at each of `LEVELS`.
+    """How often ranges can be trusted to hold at each of `LEVELS`, from held-out documents.
 
-    As in conformal prediction, one more document is counted as a miss, so that few documents
-    give wide ranges.
+    It errs low by a margin that shrinks with `units`, the number of independent documents, so a
+    small reference gives wide ranges.
     """
     held = []
     for level in LEVELS:
         low, high = shortest_ranges(chances, level)
         held.append(share_within(first, last, grid.edges[low], grid.edges[high + 1] - 1).mean())
-    return np.maximum.accumulate(held) * units / (units + 1)
+    share = np.maximum.accumulate(held) * units / (units + 1)
+    share -= _MARGIN * np.sqrt(share * (1 - share) / units)
+    # Easy reference documents must not vouch for a hard one that the model itself doubts.
+    credit = 1 + _MOST_CREDIT * units / (units + 300)
+    return np.maximum.accumulate(np.clip(share, 0, credit * LEVELS))
 
 
 def level_for(confidence: float, coverage: np.ndarray) -> float:
     """The probability that a range must hold, for the truth to be in it this often."""
-    rising = coverage + 1e-9 * np.arange(len(coverage))
-    return max(float(np.interp(confidence, rising, LEVELS)), _LEAST_LEVEL * confidence)
+    return float(np.interp(confidence, coverage + 1e-9 * np.arange(len(coverage)), LEVELS))

@@ -9,7 +9,7 @@ from rich.table import Table
 from wordtide.dating.result import Check, Evaluation, Explanation, Predictions, Span
 from wordtide.report import dating_words as words
 from wordtide.report.numbers import counted, percent
-from wordtide.report.terminal import plain
+from wordtide.report.terminal import line, plain
 
 PREVIEW = 20  # rows
 _MOST_PERIODS = 60
@@ -55,7 +55,7 @@ def explanation_view(result: Explanation) -> RenderableType:
             near = result.nearest.filter(own).select("document", "first", "last").rows()
             facts["Nearest"] = "; ".join(f"{n} ({words.dates_name(a, b)})" for n, a, b in near)
         title = f"{predictions.names[row]}: {words.excerpt(result.excerpts[row], 60)}"
-        lines += [plain(title, "bold"), _table((), [fact for fact in facts.items() if fact[1]])]
+        lines += [line(title, "bold"), _table((), [fact for fact in facts.items() if fact[1]])]
         if answer["unlike_reference"]:
             lines.append(plain(f"This text is {words.UNLIKE}.", "yellow"))
         lines.append(plain(""))
@@ -109,7 +109,7 @@ def _confusion(result: Evaluation) -> Iterator[str]:
 def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
     table = Table(*heads, box=None, show_header=bool(heads), pad_edge=False)
     for row in rows:
-        table.add_row(*map(plain, row))
+        table.add_row(*map(line, row))
     for column in table.columns:
         column.overflow = "fold"
     return table

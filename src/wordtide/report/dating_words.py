@@ -92,7 +92,7 @@ def figures(result: Evaluation) -> list[tuple[str, str, str]]:
             duration(result.mean_width_days),
             f"{duration(result.blind_width_days)} from the dates alone",
         ),
-        ("Unlike the reference", percent(result.unlike_share), "3% or 4% is usual"),
+        ("Unlike the reference", percent(result.unlike_share), "up to 4% is usual"),
     ]
 
 

@@ -139,27 +139,32 @@ def strip_datelines(texts: pl.Series) -> pl.Series:
 
     It goes by form and not by the text's stated date, which may be wrong or may be under test.
     """
-    # Most texts have no date near an end, and capturing groups is slow.
     text = pl.first()
-    ends = pl.concat_str(text.str.head(2 * _EDGE), text.str.tail(2 * _EDGE), separator="\n")
-    rows = texts.to_frame().select(ends.str.contains(_DATELINE)).to_series().arg_true()
-    if not len(rows):
+    # Looking past the edge keeps a cut from passing for the end of a line.
+    ends = pl.concat_str(text.str.head(_EDGE + 50), text.str.tail(_EDGE + 50), separator="\n")
+    found = texts.to_frame().select(match=ends.str.extract_all(_DATELINE)).with_row_index("row")
+    found = found.explode("match", empty_as_null=False).drop_nulls().unique()
+    if found.is_empty():
         return texts
-    return texts.clone().scatter(rows, [_without_datelines(text) for text in texts.gather(rows)])
+    groups = found["match"].str.extract_groups(_DATELINE).struct.unnest()
+    found = found.with_columns(groups.select(date=pl.coalesce(pl.all()))).drop_nulls()
+    by_row = found.sort("row").rows_by_key("row")
+    return texts.clone().scatter(list(by_row), [_without(texts[n], by_row[n]) for n in by_row])
 
 
-def _without_datelines(text: str) -> str:
-    pattern = re.compile(_DATELINE.replace(_B, r"\b"))
-    kept, start, at = [], 0, 0
-    for low, high in ((0, _EDGE), (len(text) - _EDGE, len(text))):
-        # Searching past the edge keeps a cut from passing for the end of a line.
-        while found := pattern.search(text, max(at, low), high + _EDGE):
-            first, last = found.span(found.lastindex or 0)
-            if first >= high:
-                break
-            is_inside = min(first, len(text) - last) > _VERY_EDGE
-            if not (is_inside and _IN_A_SENTENCE.search(text, first - 30, first)):
-                kept.append(text[start:first])
-                start = last
-            at = last
+def _without(text: str, matches: list[tuple[str, str]]) -> str:
+    """Cut each date out of its match, at the first and the last place where that stands."""
+    spans = set()
+    for match, date in matches:
+        match = match.strip()
+        for at in (text.find(match), text.rfind(match)):
+            first = at + match.index(date)
+            inset = min(first, len(text) - first - len(date))
+            in_a_sentence = inset > _VERY_EDGE and _IN_A_SENTENCE.search(text, first - 30, first)
+            if at >= 0 and inset < _EDGE and not in_a_sentence:
+                spans.add((first, first + len(date)))
+    kept, start = [], 0
+    for first, last in sorted(spans):
+        kept.append(text[start:first])
+        start = max(start, last)
     return "".join([*kept, text[start:]])

@@ -29,7 +29,7 @@ class Spread(CountingSignal):
         return super().learn(replace(terms, weights=presence(terms.weights)), membership)
 
     def weigh(self, terms: Terms) -> sparse.csr_matrix:
-        return unit_rows(presence(terms.weights))
+        return unit_rows(with_values(terms.weights, 1 + np.log(terms.weights.data)))
 
     def features(self, terms: Terms) -> np.ndarray:
         counts, weights = self.counts(terms), terms.weights

@@ -1,0 +1,94 @@
+from datetime import date
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wordtide.text.time_expressions import find_time_expressions, strip_datelines
+
+
+def found(text):
+    rows = find_time_expressions(pl.Series([text], dtype=pl.String))
+    return [(cue, kind, str(a), str(b)) for _, _, cue, kind, a, b in rows.iter_rows()]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Up since 2005.", ("since", "year", "2005-01-01", "2005-12-31")),
+        ("until February\n2000", ("until", "month", "2000-02-01", "2000-02-29")),
+        ("on March 3rd, 1987", ("on", "day", "1987-03-03", "1987-03-03")),
+        ("the 4th day of July, 1776", ("the", "day", "1776-07-04", "1776-07-04")),
+        ("(13.4.1987)", ("", "day", "1987-04-13", "1987-04-13")),
+        ("by 3/4/1987", ("by", "year", "1987-01-01", "1987-12-31")),
+        ("3. maaliskuuta 2020", ("", "day", "2020-03-03", "2020-03-03")),
+        ("the 1950s", ("the", "decade", "1950-01-01", "1959-12-31")),
+        ("Pay April 15", ("pay", "day of year", "2001-04-15", "2001-04-15")),
+        ("in May", ("in", "month of year", "2001-05-01", "2001-05-31")),
+        ("last Friday", ("last", "weekday", "2001-01-05", "2001-01-05")),
+    ],
+)
+def test_expressions(text, expected):
+    assert found(text) == [expected]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("2000 tonnes", "about 1850 men", "$1999", "for £1999", "1999 €", "1.2000", "2000.50"),
+        *("12000", "room 1901", "call 555-1987", "at 1630 GMT", "we may march", "30 February 2001"),
+        *("", None),
+    ],
+)
+def test_what_is_no_date(text):
+    assert found(text) == []
+
+
+@given(
+    st.dates(date(1000, 1, 1), date(2099, 1, 1)), st.sampled_from(["%d %B %Y", "%b %d, %Y", "%F"])
+)
+def test_a_written_day_is_found(day, form):
+    assert found(f"signed on {day:{form}}, they say") == [("on", "day", str(day), str(day))]
+
+
+@given(
+    st.lists(st.sampled_from(["may", "31", "1999", "99", " ", " ", "-", "/", ".", ",", "\n", "ä"]))
+)
+def test_any_text_is_safe(parts):
+    text = "".join(parts)
+    assert all(first <= last for *_, first, last in found(text))
+    assert len(strip_datelines(pl.Series([text]))[0]) <= len(text)
+
+
+@pytest.mark.parametrize(
+    ("before", "dateline", "after"),
+    [
+        ("", "3 March 1850", " Dear Sir, we have traded since 1840."),
+        ("Boston, ", "March 3d, 1850", "\nDear Sir"),
+        ("LONDON, ", "March 3", " (Reuters) - Prices rose"),
+        ("WASHINGTON ", "March 3, 1850", " Dear Sir"),
+        ("Date: ", "Tue, 3 Mar 1987", " 10:00\nHello"),
+        ("", "1987-03-03", ": prices rose"),
+        ("", "1850", "\n\nDear Sir"),
+        ("Boston, ", "1850", ". Dear Sir"),
+        ("Written at home on ", "3 March 1850", " in haste"),
+        ("", "March 1850", " Dear Sir"),
+        ("Helsingissä ", "3. maaliskuuta 1920", "\nHyvä veli"),
+        ("word " * 200 + "\nYours, John\n", "3.4.1850", ""),
+    ],
+)
+def test_datelines_go(before, dateline, after):
+    assert strip_datelines(pl.Series([before + dateline + after]))[0] == before + after
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "word " * 20 + "the act of March 3, 1815 is repealed " + "word " * 20,
+        "1987 budget passes",
+        "word " * 200 + "\n3 March 1850\n" + "word " * 200,
+    ],
+)
+def test_dates_in_the_text_stay(text):
+    assert strip_datelines(pl.Series([text]))[0] == text
