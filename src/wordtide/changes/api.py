@@ -6,7 +6,7 @@ import polars as pl
 from wordtide.batches import one_blas_thread
 from wordtide.changes.calendar import Calendar, build_calendar
 from wordtide.changes.result import Change, Season, Timeline
-from wordtide.changes.search import MOST_CHANGES, Course, Search
+from wordtide.changes.search import Course, Search
 from wordtide.changes.seasons import comes_every_year, find_seasons
 from wordtide.corpus.read import Source, read_table
 from wordtide.drift.analysis import FEWEST_FOR_CALM, analyse
@@ -94,7 +94,7 @@ class _Survey:
         many = len(distinct.first_rows) >= 2 * FEWEST_FOR_CALM
         self.space = pool.space(distinct, settings.seed) if many else None
         groups = pool.group_numbers(calendar.rows)
-        copies = self.space.copies if self.space else (np.zeros(0, int), np.zeros(0, int))
+        copies = self.space.copies if self.space else None
         self.units = find_units(distinct.document, calendar.place, groups, copies, settings.seed)
         # Shapes are fitted on the periods that hold documents, as if the gaps were closed.
         self.filled = np.unique(self.units.side[self.units.worth > 0])
@@ -118,8 +118,8 @@ class _Survey:
             surprise = features.surprises(search.weights(worth), _BASELINE)
             strength[self.filled] = np.sqrt(surprise / np.bincount(self.period, worth) / 10)
         changes = []
-        with step("Explaining the changes", min(len(courses), MOST_CHANGES)) as advance:
-            for course in courses[:MOST_CHANGES]:
+        with step("Explaining the changes", len(courses)) as advance:
+            for course in courses:
                 changes.append(self._change(course))
                 advance(1)
         seasons = []

@@ -11,11 +11,12 @@ from wordtide.changes.shapes import Shape
 from wordtide.drift.features import Features
 from wordtide.drift.units import Units
 
-MOST_CHANGES = 8
-_MOST_TRENDS = 3
-_BROAD = 0.2  # a trend in this part of the documents may have events inside it
-_CANDIDATES = 600
-_TRIES = 200
+MOST_CHANGES = 10
+_EVENTS = 4  # places kept for brief bursts, which long changes always outweigh
+_MOST_STYLES = 3
+_BROAD = 0.08  # of all the documents
+_CANDIDATES = 300
+_TRIES = 600
 _CELLS_A_BATCH = 200_000
 _SAME_EVENT = 0.3  # the part of a feature's documents that it must share with a change
 _SHUFFLES = 19
@@ -47,10 +48,10 @@ class Search:
             lambda start: shapes.scan((holders[start : start + height] @ weights).toarray(), sizes),
             range(0, holders.shape[0], height),
         )
-        return np.concatenate([np.zeros(0), *found])
+        return np.concatenate([np.zeros((0, 2)), *found])
 
     def candidates(self, alpha: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        """The features that change beyond chance, strongest first, and each one's bar.
+        """The features that change beyond chance, and each one's bar.
 
         Chance passes a G of 2x with a probability below exp(-x), in each look at each feature.
         """
@@ -62,54 +63,61 @@ class Search:
         sizes = np.bincount(self.period, units.worth)
         most = 2 * (holders @ units.worth) * np.log(sizes.sum() / sizes.min())
         able = np.flatnonzero(most > bars)
-        g = self.scan(holders[able], self.weights(units.worth))
+        g, as_event = self.scan(holders[able], self.weights(units.worth)).T
         if units.grouped and (g > bars[able]).any():
-            bars *= max(1, self._by_chance(able, bars[able], seed))
+            bars[able] = np.maximum(bars[able], self._by_chance(able, g, seed))
         passed = np.flatnonzero(g > bars[able])
-        best = able[passed[np.argsort(-g[passed], kind="stable")[:_CANDIDATES]]]
+        passed = passed[np.argsort(-g[passed], kind="stable")]
+        events = passed[as_event[passed] == g[passed]]
+        best = able[np.union1d(passed[:_CANDIDATES], events[:_CANDIDATES])]
         return best, bars[best]
 
-    def _by_chance(self, features: np.ndarray, bars: np.ndarray, seed: int) -> float:
-        """How far past its bar any feature gets when whole groups are dealt to other periods."""
+    def _by_chance(self, features: np.ndarray, g: np.ndarray, seed: int) -> np.ndarray:
+        """Bars that no feature passes when whole groups are dealt to other periods."""
         units, random = self.units, np.random.default_rng(seed)
         dates = np.zeros(units.chosen.sum(), np.int64)
         dates[units.group[units.chosen]] = self.period[units.chosen]
         holders = self.features.holders[features]
         dealt = (random.permutation(dates)[units.group] for _ in range(_SHUFFLES))
-        return max((self.scan(holders, self.weights(units.worth, d)) / bars).max() for d in dealt)
+        chance = np.array([self.scan(holders, self.weights(units.worth, d))[:, 0] for d in dealt])
+        # Some features cling to groups far more than others do, so each has its own scale.
+        scale = (chance.sum(axis=0) + g) / (_SHUFFLES + 1) + 10
+        return (chance / scale).max() * scale
 
     def courses(self, candidates: np.ndarray, bars: np.ndarray) -> list[Course]:
         """Take the strongest feature with those that go with it, set them aside, and repeat."""
         holders, worth = self.features.holders[candidates], self.units.worth.copy()
         whole = np.bincount(self.period, worth)
         found: list[Course] = []
+        styles = 0
         left = np.ones(len(candidates), bool)
-        g = self.scan(holders, self.weights(worth))
+        g = self.scan(holders, self.weights(worth))[:, 0]
         for _ in range(_TRIES):
-            if not (g * left > bars).any() or len(found) == 2 * MOST_CHANGES:
+            if not (g * left > bars).any() or len(found) == 4 * MOST_CHANGES:
                 break
             best = int((g * left * (g > bars)).argmax())
-            sizes = np.maximum(np.bincount(self.period, worth), 0.3 * whole)
-            members = (holders[best].toarray().ravel() > 0) & (worth > 0)
-            shape = shapes.fit(np.bincount(self.period, worth * members, self.count), sizes)
-            high = shape.windows(self.count)[shape.g > 0][self.period] * worth
-            shared, own = (holders @ np.column_stack([high * members, high])).T
-            usual = (high @ members) / max(high.sum(), 1e-9)
-            alike = shared >= max(_SAME_EVENT, min(2 * usual, 0.9)) * np.maximum(own, 1e-9)
             left[best] = False
-            # Over a long span nearly everything trends, and that must not bury the events.
-            if (
-                shape.kind == "trend"
-                and sum(c.shape.kind == "trend" for c in found) == _MOST_TRENDS
-            ):
+            members = holders[best].toarray().ravel() > 0
+            counts = np.bincount(self.period, self.units.worth * members, self.count)
+            shape = shapes.fit(counts, whole)
+            # Over a long span style drifts in everything, and that must not bury the events.
+            is_style = shape.kind == "trend" or members.mean() > _BROAD
+            if abs(shape.g) <= bars[best] or (is_style and styles == _MOST_STYLES):
                 continue
-            left &= ~alike
+            high = shape.windows(self.count)[shape.g > 0][self.period] * self.units.worth
+            shared, own = (holders @ np.column_stack([high * members, high])).T
+            usual = (high @ members) / high.sum()
+            left &= shared < max(_SAME_EVENT, min(2 * usual, 0.9)) * np.maximum(own, 1e-9)
+            styles += is_style
             found = self._with(found, Course(members, shape))
             # What one period gains, the others lose, which is no second change.
-            if shape.kind != "trend" or usual < _BROAD:
+            if shape.kind != "trend" or members.mean() <= _BROAD:
                 worth = worth * ~(members & (high > 0))
-                g[left] = self.scan(holders[left], self.weights(worth))
-        return sorted(found, key=lambda course: -abs(course.shape.g))
+                g[left] = self.scan(holders[left], self.weights(worth))[:, 0]
+        found.sort(key=lambda course: -abs(course.shape.g))
+        events = [i for i, course in enumerate(found) if course.shape.is_event(self.count)]
+        kept = list(dict.fromkeys([*events[:_EVENTS], *range(len(found))]))[:MOST_CHANGES]
+        return [found[i] for i in sorted(kept)]
 
     def _with(self, found: list[Course], new: Course) -> list[Course]:
         """Add a course, as part of one that has the same shape and dates if there is one."""

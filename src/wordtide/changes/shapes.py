@@ -27,6 +27,10 @@ class Shape:
     g: float
     """The evidence against a constant rate, negative for a fall."""
 
+    def is_event(self, count: int) -> bool:
+        """Whether it is a brief burst among so many periods."""
+        return self.kind == "burst" and _is_brief(self.stop - self.start, count)
+
     def windows(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """The periods that show the state before, and those that show the change."""
         periods = np.arange(count)
@@ -70,13 +74,19 @@ def _running(counts: np.ndarray) -> np.ndarray:
 
 
 def scan(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The best G of each row of counts, over steps and bursts."""
+    """The best G of each row of counts, in two columns: of any step or burst, and of an event."""
     counts, running = _running(counts), _running(sizes)
-    best = np.zeros(len(counts))
+    best = np.zeros((len(counts), 2))
     for number, (starts, stops) in enumerate(_stretches(len(sizes))):
         g = _evidence(counts, running, starts, stops)
-        best = np.maximum(best, (g if number else np.abs(g)).max(axis=1))
+        g = (g if number else np.abs(g)).max(axis=1)
+        columns = 2 if number and _is_brief(stops[0] - starts[0], len(sizes)) else 1
+        best[:, :columns] = np.maximum(best[:, :columns], g[:, None])
     return best
+
+
+def _is_brief(length: int, count: int) -> bool:
+    return length <= max(count // 8, 1)
 
 
 def fit(counts: np.ndarray, sizes: np.ndarray) -> Shape:
@@ -86,7 +96,7 @@ def fit(counts: np.ndarray, sizes: np.ndarray) -> Shape:
     g = _evidence(*totals, np.arange(1, count), np.full(count - 1, count))
     start = int(np.abs(g).argmax()) + 1
     step = Shape("step", start, count, float(g[start - 1]))
-    if step.g < 0 and start <= max(count // 8, 1) and count > 3:
+    if step.g < 0 and _is_brief(start, count) and count > 3:
         step = Shape("burst", 0, start, -step.g)  # it was under way when the data begins
     rivals = [_burst(*totals), _trend(counts, sizes)]
     best = max(rivals, key=lambda shape: abs(shape.g))

@@ -11,7 +11,7 @@ def demo(
         Path, Option("--report", metavar="FILE", help="The report; the timeline goes beside it.")
     ] = Path("wordtide-demo.html"),
 ) -> None:
-    """Compare State of the Union addresses before and after 2001, and trace them from 1790."""
+    """Compare State of the Union addresses before and after 1861, and trace them from 1790."""
     from wordtide.changes.api import timeline
     from wordtide.cli.output import print_result
     from wordtide.corpus.addresses import state_of_the_union
@@ -23,8 +23,7 @@ def demo(
     second = report.with_name(f"{report.stem}-timeline{report.suffix}")
     check_outputs(report, second)
     paragraphs = state_of_the_union()
-    # One president on both sides, so that the subjects change and the speaker does not.
-    result = compare(paragraphs, since="1940", split_at="1941-12-07", until="1945", id="address")
+    result = compare(paragraphs, since="1840", split_at="1861", until="1868", id="address")
     result.save_report(report)
     print_result(result, comparison_text, json=False, written=[report])
     print()

@@ -1,26 +1,29 @@
 """The core: the verdict, scores and themes for two sets of rows of one pool."""
 
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from wordtide.batches import together
 from wordtide.drift import calibration
 from wordtide.drift.bursts import find_bursts
+from wordtide.drift.calibration import Size
 from wordtide.drift.causes import empty_p_value
 from wordtide.drift.detector import Detection
 from wordtide.drift.pool import Distinct, Pool
 from wordtide.drift.scores import score_documents
 from wordtide.drift.settings import Settings
 from wordtide.drift.space import Space
-from wordtide.drift.themes import MOST_THEMES, Found, find_themes
+from wordtide.drift.themes import MOST_THEMES, Found, find_themes, kind_of
 from wordtide.drift.units import Units, find_units
-from wordtide.drift.verdict import permutation_test
+from wordtide.drift.verdict import Verdict, permutation_test
 from wordtide.progress import step
 
 FEWEST = 10  # independent documents a set, below which nothing is tested
 FEWEST_FOR_CALM = 20  # and below which finding nothing says nothing
+_NO_CHANGE = Size(0.0, 0.0, 0.0)
 _SIDE_TEST = 0.05  # of the significance level, for bursts and again for empty texts
 
 
@@ -34,7 +37,7 @@ class Sets(Distinct):
     totals: tuple[int, int]
     """The rows in each set, empty ones included."""
 
-    @property
+    @cached_property
     def copies(self) -> np.ndarray:
         """How many rows of each set each document has, of shape (documents, 2)."""
         cells = np.bincount(2 * self.document + self.is_current, minlength=2 * len(self.first_rows))
@@ -44,25 +47,30 @@ class Sets(Distinct):
     def sizes(self) -> np.ndarray:
         return np.bincount(self.is_current, minlength=2)
 
+    def rates(self, members: np.ndarray) -> np.ndarray:
+        """The part of each set's rows that these documents make up."""
+        return self.copies[members].sum(axis=0) / np.maximum(self.sizes, 1)
+
 
 @dataclass(frozen=True)
 class Analysis:
     """Arrays have an entry for each distinct document."""
 
     sets: Sets
-    space: Space | None
     units: Units
-    drift: bool | None
-    p_value: float | None
     scores: np.ndarray
     p_values: np.ndarray
     flags: np.ndarray
-    themes: list[Found]
-    size: calibration.Size
-    detection: Detection | None
-    words_changed: bool
+    space: Space | None = None
+    """None where there were too few documents to score."""
+    drift: bool | None = None
+    p_value: float | None = None
+    themes: Sequence[Found] = ()
+    size: Size = _NO_CHANGE
+    detection: Detection | None = None
+    words_changed: bool = False
     """Whether the main test found drift, and not only the tests of bursts or empty texts."""
-    word_bar: float
+    word_bar: float = 0.0
     """With groups, a G is not chi-squared, and a word must pass this bar from the shuffles."""
 
     @property
@@ -79,75 +87,95 @@ def analyse(pool: Pool, reference: np.ndarray, current: np.ndarray, settings: Se
     count = len(sets.first_rows)
     groups = pool.group_numbers(sets.rows)
     space = pool.space(sets, settings.seed) if count >= 2 * FEWEST else None
-    copies = space.copies if space else (np.zeros(0, int), np.zeros(0, int))
-    units = find_units(sets.document, sets.is_current, groups, copies, settings.seed)
+    units = find_units(
+        sets.document, sets.is_current, groups, space.copies if space else None, settings.seed
+    )
     level = _SIDE_TEST * settings.alpha
     bursts = find_bursts(units.family[sets.document], sets.is_current, groups, level)
     side_tests = [bursts.p_value, empty_p_value(pool, reference, current)]
     tests = [p / _SIDE_TEST for p in side_tests if p is not None]
-    main_share = 1 - _SIDE_TEST * len(tests)
 
-    scores, themes, detection, words_changed = np.zeros(count), [], None, False
-    word_bar = 0.0
-    testable = space is not None and min(units.independent) >= FEWEST
-    if space is not None and testable:
+    found = Analysis(sets, units, np.zeros(count), np.ones(count), np.zeros(count, bool))
+    if space is not None and min(units.independent) >= FEWEST:
         with step("Testing for a change"):
             verdict, scores = together(
                 partial(permutation_test, space, units, settings.alpha, settings.seed),
                 partial(score_documents, space, units),
             )
-        tests.append(verdict.p_value / main_share)
-        words_changed = tests[-1] <= settings.alpha
-        word_bar = verdict.word_bar * units.grouped
-        if words_changed:
-            with step("Finding themes"):
-                themes = find_themes(space, units, scores, verdict)
-        if settings.detector:
-            with step(f"Running {settings.detector.name}"):
-                detection = _detect(pool, sets, space, units, settings)
-            scores = detection.scores.astype(np.float64)
+        tests.append(verdict.p_value / (1 - _SIDE_TEST * len(tests)))
+        found = replace(
+            found, space=space, scores=scores, words_changed=tests[-1] <= settings.alpha
+        )
+        found = _with_themes(found, space, verdict)
+        found = _with_flags(_with_detector(found, pool, space, settings), settings.fdr)
+    for family, g in zip(bursts.families, bursts.g, strict=True):
+        found = _with_burst(found, units.family == family, g, settings.fdr)
 
     p_value = min([*tests, 1.0])
-    drift = p_value <= settings.alpha
-    can_tell = drift or (testable and min(units.independent) >= FEWEST_FOR_CALM)
-    before, after = (units.weight * (units.side == side) for side in (False, True))
-    size = calibration.Size(0, 0, 0)
-    if testable:
-        in_theme = np.any([np.zeros(count, bool), *(theme.members for theme in themes)], axis=0)
-        size = calibration.size_of_change(scores, before, after, in_theme)
-        size = size if words_changed else calibration.Size(0, size.strength, 0)
+    if p_value <= settings.alpha or min(units.independent) >= FEWEST_FOR_CALM:
+        found = replace(found, drift=p_value <= settings.alpha, p_value=p_value)
+    themes = sorted(found.themes, key=lambda theme: -np.ptp(sets.rates(theme.members)))
+    return replace(found, themes=themes[:MOST_THEMES])
 
-    p_values = calibration.conformal_p_values(scores, before)
-    flags = np.zeros(count, bool)
-    if detection and detection.flags is not None:
-        flags = detection.flags.copy()
-    elif words_changed:
-        flags = p_values <= calibration.discovery_threshold(p_values[after > 0], settings.fdr)
 
-    for family, g in zip(bursts.families, bursts.g, strict=True):
-        members = units.family == family
-        themes = _with_burst(themes, members, g)
-        earlier, now = sets.copies[members].sum(axis=0) / sets.sizes
-        size = size.plus(now - earlier)
-        if earlier <= settings.fdr * now:  # the part of its copies that are not new
-            flags[members], scores[members], p_values[members] = True, scores.max(), p_values.min()
+def _with_themes(found: Analysis, space: Space, verdict: Verdict) -> Analysis:
+    """The themes, and the size of the change."""
+    units = found.units
+    if found.words_changed:
+        with step("Finding themes"):
+            themes = find_themes(space, units, found.scores, verdict)
+        found = replace(found, themes=themes, word_bar=verdict.word_bar * units.grouped)
+    before, after = units.weight * ~units.side, units.weight * units.side
+    size = calibration.size_of_change(found.scores, before, after, found.theme_numbers > 0)
+    if not found.words_changed:
+        size = Size(0.0, size.strength, 0.0)
+    elif size.has_background:
+        # When every document has moved a little, high scores no longer mean a new kind.
+        rises = (np.diff(found.sets.rates(theme.members))[0] for theme in found.themes)
+        size = size._replace(share=min(size.share, float(sum(max(rise, 0) for rise in rises))))
+    return replace(found, size=size)
 
-    change = [np.ptp(sets.copies[theme.members].sum(axis=0) / sets.sizes) for theme in themes]
-    return Analysis(
-        sets=sets,
-        space=space if testable else None,
-        units=units,
-        drift=drift if can_tell else None,
-        p_value=p_value if can_tell else None,
-        scores=scores,
-        p_values=p_values,
-        flags=flags,
-        themes=[themes[i] for i in np.argsort(change, kind="stable")[::-1][:MOST_THEMES]],
-        size=size,
-        detection=detection,
-        words_changed=words_changed,
-        word_bar=word_bar,
-    )
+
+def _with_detector(found: Analysis, pool: Pool, space: Space, settings: Settings) -> Analysis:
+    if settings.detector is None:
+        return found
+    units = found.units
+    vectors = space.latent if pool.vectors is None else pool.vectors[found.sets.first_rows]
+    with step(f"Running {settings.detector.name}"):
+        detection = settings.detector.detect(vectors, units.side, units.fold, settings.seed)
+    return replace(found, detection=detection, scores=detection.scores.astype(np.float64))
+
+
+def _with_flags(found: Analysis, fdr: float) -> Analysis:
+    units, flags = found.units, found.flags
+    p_values = calibration.conformal_p_values(found.scores, units.weight * ~units.side)
+    if found.detection and found.detection.flags is not None:
+        flags = found.detection.flags
+    elif found.words_changed:
+        tested = p_values[units.side & (units.weight > 0)]
+        flags = p_values <= calibration.discovery_threshold(tested, fdr)
+        new = [t.members for t in found.themes if kind_of(*found.sets.rates(t.members)) == "new"]
+        if found.size.has_background and new and not found.detection:
+            flags &= np.any(new, axis=0)  # or the background would bury them
+    return replace(found, p_values=p_values, flags=flags)
+
+
+def _with_burst(found: Analysis, members: np.ndarray, g: float, fdr: float) -> Analysis:
+    """A burst is a theme of its own, unless it lies in one that moved the same way."""
+    before, after = found.sets.rates(members)
+    found = replace(found, size=found.size.plus(after - before))
+    if before <= fdr * after:  # the part of its copies that are not new
+        found = replace(
+            found,
+            flags=found.flags | members,
+            scores=np.where(members, found.scores.max(), found.scores),
+            p_values=np.where(members, found.p_values.min(), found.p_values),
+        )
+    if any(theme.g * g > 0 and theme.members[members].all() for theme in found.themes):
+        return found
+    others = [theme.without(members) for theme in found.themes]
+    burst = Found(members, g, members.astype(np.float32), "burst")
+    return replace(found, themes=[*(theme for theme in others if theme.members.any()), burst])
 
 
 def _distinct(pool: Pool, reference: np.ndarray, current: np.ndarray, seed: int) -> Sets:
@@ -157,18 +185,3 @@ def _distinct(pool: Pool, reference: np.ndarray, current: np.ndarray, seed: int)
     rows, is_current = rows[has_words], is_current[has_words]
     totals = len(reference), len(current)
     return Sets(**vars(pool.distinct(rows, seed)), rows=rows, is_current=is_current, totals=totals)
-
-
-def _detect(pool: Pool, sets: Sets, space: Space, units: Units, settings: Settings) -> Detection:
-    assert settings.detector is not None
-    vectors = space.latent if pool.vectors is None else pool.vectors[sets.first_rows]
-    return settings.detector.detect(vectors, units.side, units.fold, settings.seed)
-
-
-def _with_burst(themes: list[Found], members: np.ndarray, g: float) -> list[Found]:
-    """A burst is a theme of its own, unless it lies in one that moved the same way."""
-    if any(theme.g * g > 0 and theme.members[members].all() for theme in themes):
-        return themes
-    others = [theme.without(members) for theme in themes]
-    burst = Found(members, g, members.astype(np.float32), "burst")
-    return [*(theme for theme in others if theme.members.any()), burst]

@@ -39,6 +39,10 @@ class Size(NamedTuple):
     background: float
     """How many deviations the rest of the current set still lies above the reference."""
 
+    @property
+    def has_background(self) -> bool:
+        return self.background > 4
+
     def plus(self, rise: float) -> "Size":
         """With a burst added, whose rate rose or fell by this much."""
         share = self.share + max(rise, 0) * (1 - self.share)

@@ -14,12 +14,10 @@ from wordtide.drift.layout import document_map
 from wordtide.drift.pool import Pool
 from wordtide.drift.result import Comparison, DocumentMap, SetSummary, Theme
 from wordtide.drift.settings import Settings
-from wordtide.drift.themes import Found
+from wordtide.drift.themes import Found, kind_of
 from wordtide.drift.words import Wording
 from wordtide.progress import step
 
-_ABSENT = 0.2  # a theme this much rarer in a set is there only as stray look-alikes
-_BACKGROUND = 4  # deviations
 _MAP_POINTS = 4_000
 
 
@@ -92,11 +90,7 @@ def explain(
 def _theme(number: int, found: Found, analysis: Analysis, words: tuple[str, ...]) -> Theme:
     counts = analysis.sets.copies[found.members].sum(axis=0)
     before, after = (counts / analysis.sets.sizes).tolist()
-    kind: Literal["new", "grew", "shrank", "vanished"]
-    if after > before:
-        kind = "new" if before <= _ABSENT * after else "grew"
-    else:
-        kind = "vanished" if after <= _ABSENT / 2 * before else "shrank"
+    kind = kind_of(before, after)
     is_burst = found.origin == "burst"
     return Theme(number, kind, int(counts[1]), int(counts[0]), before, after, words, is_burst)
 
@@ -104,9 +98,9 @@ def _theme(number: int, found: Found, analysis: Analysis, words: tuple[str, ...]
 def _pattern(analysis: Analysis) -> Literal["concentrated", "spread", "both"] | None:
     if not analysis.drift or not (analysis.words_changed or analysis.themes):
         return None
-    if not analysis.themes and not analysis.flags.any():
+    if not analysis.themes and (analysis.size.has_background or not analysis.flags.any()):
         return "spread"
-    return "both" if analysis.size.background > _BACKGROUND else "concentrated"
+    return "both" if analysis.size.has_background else "concentrated"
 
 
 def _causes(

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from wordtide.drift.causes import Cause
+from wordtide.drift.themes import Kind
 from wordtide.files import PathLike, add_columns, check_outputs, write_table, write_text
 
 
@@ -17,7 +18,7 @@ class Theme:
     """A group of documents that is far commoner in one set than in the other."""
 
     id: int
-    kind: Literal["new", "grew", "shrank", "vanished"]
+    kind: Kind
     size: int
     """Its documents in the current set."""
     reference_size: int

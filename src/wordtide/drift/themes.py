@@ -16,13 +16,16 @@ from wordtide.drift.space import COMMON, Space
 from wordtide.drift.units import Units
 from wordtide.drift.verdict import Verdict
 
+Kind = Literal["new", "grew", "shrank", "vanished"]
+
 MOST_THEMES = 12
 _LEAST_RATIO = 1.5
 _COMMONEST = 0.4  # a rate on the lower side above this is the rest of the corpus, not a theme
 _COMMONEST_MARKER = 0.08  # a word that more of both sets hold shows style, not a subject
 _MARKER_WORDS = 30
 _WORD_COST = 5  # of G, since words that were picked for their change flatter a marker
-_SAME_TOPIC = 0.06
+_SAME_TOPIC = 0.05
+_SURE = 2
 _NEAR = 0.05
 
 
@@ -67,6 +70,18 @@ def find_themes(space: Space, units: Units, scores: np.ndarray, verdict: Verdict
             suspects = suspects.without(theme.members)
         return [suspects, *apart]
     return search.widened(themes)
+
+
+def kind_of(before: float, after: float) -> Kind:
+    """What to call a change between two rates. Any theme has a few look-alikes in both sets."""
+    if after > before:
+        return "new" if before <= after / 5 else "grew"
+    return "vanished" if after <= before / 10 else "shrank"
+
+
+def _is_near(closeness: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """A large set has many neighbours by chance alone."""
+    return closeness > min(_NEAR + 2 * members.mean(), 0.5)
 
 
 class _Search:
@@ -117,15 +132,18 @@ class _Search:
         clusters = self.view.clusters
         counts = np.column_stack([np.bincount(clusters, side) for side in self.sides.T])
         g = self.evidence(self.tree @ counts)
-        node = np.abs(g).argmax()
+        # A broad node gathers more evidence than its parts, and says less.
+        breadth = (self.tree @ counts).sum(axis=1) / self.whole.sum()
+        node = (np.abs(g) * (np.abs(g) > bar) * (1.01 - breadth) ** 4).argmax()
         if abs(g[node]) <= bar:
             return None
         sign = np.sign(g[node])
         members = (self.tree[node, clusters] > 0) & self.free
         best = Found(members, g[node], self.closeness(members), "topic")
         affinities = [best.typical, np.sqrt(best.typical) * self.suspicion][: 2 if sign > 0 else 1]
+        near = _is_near(best.typical, members)
         for affinity in affinities:
-            members, found = self.best_cut(affinity * (best.typical > _NEAR), sign)
+            members, found = self.best_cut(affinity * near, sign)
             if abs(found) > abs(best.g):
                 best = replace(best, members=members, g=found)
         return best
@@ -161,7 +179,7 @@ class _Search:
             kept = (merit > 0) & (merit >= np.sort(merit)[-_MARKER_WORDS:][0])
             typical = holds @ (weights * kept).astype(np.float32)
             members, found = self.best_cut(typical, sign)
-            found -= sign * _WORD_COST * (own[moved][kept] < 2 * bar).sum()
+            found -= sign * _WORD_COST * (own[moved][kept] < _SURE * bar).sum()
             if sign * found <= abs(best.g):
                 break
             best = Found(members, found, typical, "marker")
@@ -183,7 +201,7 @@ class _Search:
     def tie(self, first: np.ndarray, second: np.ndarray) -> float:
         """The part of the smaller set's word links that lead to the larger, beyond chance."""
         small, large = sorted((first, second), key=np.count_nonzero)
-        return float((self.space.word_step[small] @ large).mean() - large.mean())
+        return float((self.space.word_step[small] @ large).mean() - 1.5 * large.mean())
 
     def widened(self, themes: list[Found]) -> list[Found]:
         """Offer each suspect document that is still free to the nearest topic that rose."""
@@ -191,7 +209,11 @@ class _Search:
         near = np.array([self.closeness(themes[i].members) for i in rising])
         themes = list(themes)
         for place, i in enumerate(rising):
-            own = (near.argmax(axis=0) == place) & (near[place] > _NEAR)
+            own = (near.argmax(axis=0) == place) & _is_near(near[place], themes[i].members)
             more = own & self.free & (self.suspicion > 0.5)
-            themes[i] = replace(themes[i], members=themes[i].members | more, typical=near[place])
+            before, after = self.sides[more].sum(axis=0) / self.whole
+            if after >= 2 * before:
+                themes[i] = replace(
+                    themes[i], members=themes[i].members | more, typical=near[place]
+                )
         return themes

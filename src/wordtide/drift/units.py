@@ -54,7 +54,7 @@ def find_units(
     document: np.ndarray,
     side: np.ndarray,
     groups: np.ndarray,
-    copies: tuple[np.ndarray, np.ndarray],
+    copies: tuple[np.ndarray, np.ndarray] | None,
     seed: int,
 ) -> Units:
     """Draw the rows that count, given each row's distinct document, set and group.
@@ -63,7 +63,7 @@ def find_units(
     sides, and the sets would look different from a shuffle.
     """
     count = document.max(initial=-1) + 1
-    family = _components(copies, count)
+    family = np.arange(count) if copies is None else _components(copies, count)
     order = np.lexsort((np.maximum(groups, -1), side, document))  # whatever the rows' order
     order = order[np.random.default_rng(seed).permutation(len(order))]
     row = order[np.unique(document[order], return_index=True)[1]]
