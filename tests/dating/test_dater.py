@@ -66,6 +66,7 @@ def test_the_edges_say_so(dater):
     dates = dater.predict([*from_year(1790), *from_year(1850), *from_year(1905)]).dates
     assert dates["or_earlier"].to_list() == [True, False, False]
     assert dates["or_later"].to_list() == [False, False, True]
+    assert (dates["earliest"][0], dates["latest"][2]) == (dater.span_.first, dater.span_.last)
 
 
 def test_text_of_another_language_or_era_is_marked(dater):

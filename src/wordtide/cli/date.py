@@ -25,6 +25,7 @@ from wordtide.errors import InputError
 
 if TYPE_CHECKING:
     from wordtide.corpus.table import Table
+    from wordtide.dating.dater import Dater
     from wordtide.dating.result import Check, Evaluation
 
 app = typer.Typer(no_args_is_help=True, help="Date undated documents, with ranges and evidence.")
@@ -76,6 +77,7 @@ WordNet = Annotated[Path | None, _research("For senses and concepts.", metavar="
 
 @app.command()
 def fit(
+    context: typer.Context,
     data: Dated,
     model: Annotated[Path, Option(metavar="FILE", help="Where to save the model.")],
     by: By = None,
@@ -98,22 +100,10 @@ def fit(
     wordnet: WordNet = None,
 ) -> None:
     """Learn from dated documents."""
-    from wordtide.dating.dater import Dater
     from wordtide.files import check_outputs
     from wordtide.report.dating_words import span_sentences
 
-    dater = Dater(
-        by=by,
-        method=method,
-        stem=stem,
-        seed=seed,
-        smoothing=smoothing,
-        strength=strength,
-        top_words=top_words,
-        merge_digits=merge_digits,
-        filters=filters,
-        wordnet=wordnet,
-    )
+    dater = _dater(context)
     check_outputs(model, inputs=[catalogue])
     table = _read(data, lines, encoding, model)
     reading = {"text": text, "date": date, "date_order": date_order, "encoding": encoding}
@@ -242,6 +232,7 @@ def evaluate(
 
 @app.command()
 def check(
+    context: typer.Context,
     data: Dated,
     out: Out = None,
     report: Report = None,
@@ -267,21 +258,9 @@ def check(
     wordnet: WordNet = None,
 ) -> None:
     """Cross-validate, and list the documents whose stated date looks wrong."""
-    from wordtide.dating.dater import Dater
     from wordtide.report.dating import check_view
 
-    dater = Dater(
-        by=by,
-        method=method,
-        stem=stem,
-        seed=seed,
-        smoothing=smoothing,
-        strength=strength,
-        top_words=top_words,
-        merge_digits=merge_digits,
-        filters=filters,
-        wordnet=wordnet,
-    )
+    dater = _dater(context)
     _check(out, report, catalogue)
     result = dater.check(
         _read(data, lines, encoding, out, report),
@@ -296,6 +275,15 @@ def check(
         encoding=encoding,
     )
     _deliver(result, result.evaluation, out, report, None if as_json else check_view(result))
+
+
+def _dater(context: typer.Context) -> "Dater":
+    """A model with the command's options, which have the same names as its own."""
+    from inspect import signature
+
+    from wordtide.dating.dater import Dater
+
+    return Dater(**{name: context.params[name] for name in signature(Dater).parameters})
 
 
 def _check(out: Path | None, report: Path | None, *inputs: Path | None) -> None:

@@ -28,6 +28,10 @@ def answer(
     usable = np.where(lost[:, None], 1, chances)
     starts = np.maximum(grid.edges[:-1], low[:, None])
     stops = np.minimum(grid.edges[1:], high[:, None] + 1)
+    # The outer cells overhang the reference, and may reach into the future.
+    opening, closing = model.about["first"], model.about["last"] + 1
+    starts = np.where(opening < stops, np.maximum(starts, opening), starts)
+    stops = np.where(closing > starts, np.minimum(stops, closing), stops)
     first, last = shortest_ranges(usable, level_for(confidence, model.coverage))
     rows = np.arange(len(chances))
     earliest, latest = starts[rows, first], stops[rows, last] - 1

@@ -98,7 +98,7 @@ def read_reference(
     notes = list(stated.notes)
     if group is None and (group := table.group_column()):
         notes.append(f"Rows with the same {group!r} count as one group.")
-    if group is None and reading.lines and is_folder(table):
+    if group is None and dates is None and reading.lines and is_folder(table):
         group = "file"  # the lines of one file were written together
     groups = None if group is None else _group_numbers(table, group)
 

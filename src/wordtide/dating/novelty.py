@@ -47,7 +47,9 @@ class Vocabulary:
         frequency = document_frequency(terms.weights)
         size = min(2 * len(tokens.ids) + 1009, _LARGEST_TABLE)
         slots = pair_hashes(tokens, documents.word_hashes)[0] % np.uint64(size)
-        pairs = np.minimum(np.bincount(slots.view(np.int64), minlength=size), 255).astype(np.uint8)
+        used, uses = np.unique(slots.astype(np.uint32), return_counts=True)
+        pairs = np.zeros(size, np.uint8)
+        pairs[used] = np.minimum(uses, 255)
         common = np.sort(np.argsort(-frequency, kind="stable")[:_COMMON_WORDS])
         edges = np.quantile(tokens.lengths, _LENGTH_CLASSES)
         classes = np.eye(len(edges) + 1, dtype=np.float32)[np.digitize(tokens.lengths, edges)]
