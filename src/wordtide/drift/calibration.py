@@ -68,7 +68,7 @@ def size_of_change(
     gap = after - before
     strength = gap[np.argmax(gap - 2 * noise)]
     rare = np.flatnonzero(before <= _NEW_TAIL)
-    cut = rare[np.argmax((gap[rare] - 1.5 * noise[rare]) / (1 - before[rare]))]
+    cut = rare[np.argmax((gap[rare] - 2 * noise[rare]) / (1 - before[rare]))]
     share = gap[cut] / (1 - before[cut])
     rest = (scores < cuts[cut]) & ~explained
     background = rank_deviations(scores, reference * rest, current * rest)

@@ -75,7 +75,7 @@ def highlight(text: str, terms: Sequence[str]) -> tuple[str, ...]:
     whole = len(text) <= _SEARCHED
     text = " ".join(unicodedata.normalize("NFC", text[:_SEARCHED]).split())
     haystack = searchable(text)
-    spans = [span for term in terms if term in haystack for span in occurrences(haystack, term)]
+    spans = [span for term in terms for span in occurrences(haystack, term)]
     spans.sort(key=lambda span: (span[0], -span[1]))
     start = 0
     if spans and len(text) > _LENGTH:

@@ -21,11 +21,11 @@ Kind = Literal["new", "grew", "shrank", "vanished"]
 MOST_THEMES = 12
 _LEAST_RATIO = 1.5
 _COMMONEST = 0.4  # a rate on the lower side above this is the rest of the corpus, not a theme
-_COMMONEST_MARKER = 0.08  # a word that more of both sets hold shows style, not a subject
-_MARKER_WORDS = 30
+_COMMONEST_MARKER = 0.15  # a word that more of both sets hold shows style, not a subject
+_MARKER_WORDS = 12
 _WORD_COST = 5  # of G, since words that were picked for their change flatter a marker
-_SAME_TOPIC = 0.05
-_SURE = 2
+_SAME_TOPIC = 0.025
+_SURE = 2  # times the bar, above which a word costs nothing
 _NEAR = 0.05
 
 
@@ -51,7 +51,8 @@ def find_themes(space: Space, units: Units, scores: np.ndarray, verdict: Verdict
     word_bar = verdict.word_bar + _WORD_COST
     marker = search.marker(word_bar)
     for _ in range(2 * MOST_THEMES):
-        topic = search.topic(verdict.topic_bar)
+        # The verdict vouches for the first theme, and later ones must stand on their own.
+        topic = search.topic(verdict.topic_bar + _WORD_COST * bool(themes))
         best = max(filter(None, (topic, marker)), key=lambda found: abs(found.g), default=None)
         if best is None or len(themes) == MOST_THEMES:
             break
