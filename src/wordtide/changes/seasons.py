@@ -32,7 +32,8 @@ def find_seasons(features: Features, worth: np.ndarray, month: np.ndarray) -> li
     )
     inside, size = counts @ windows.T, windows @ sizes
     g = signed_g(counts.sum(axis=1)[:, None] - inside, inside, sizes.sum() - size, size)
-    best, found = g.max(axis=1), []
+    best = g.max(axis=1)
+    found: list[Returning] = []
     taken = np.zeros(len(month), bool)
     for feature in np.argsort(-best, kind="stable")[:150]:
         if best[feature] < _SURE or len(found) == _MOST:

@@ -98,14 +98,14 @@ def watch_column(
     typed = values.str.strip_chars()
     numbers = _numbers(typed)
     tables = []
-    for part, number, own in parts:
+    for part, theme_id, own in parts:
         if numbers is not None:
             table = pl.DataFrame({"mean": [numbers.gather(own).mean()]}, {"mean": pl.Float64})
         else:
             labels = typed.gather(own).replace("", None).fill_null("(none)").alias("value")
             table = labels.value_counts(normalize=True, name="rate")
             table = table.sort("rate", "value", descending=[True, False]).head(_MOST_VALUES)
-        keys = {"part": pl.lit(part), "theme": pl.lit(number, pl.Int64), "rows": pl.lit(len(own))}
+        keys = {"part": pl.lit(part), "theme": pl.lit(theme_id, pl.Int64), "rows": pl.lit(len(own))}
         tables.append(table.with_columns(**keys).select(*keys, *table.columns))
     return Watched(values.name, pl.concat(tables))
 

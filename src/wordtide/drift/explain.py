@@ -32,10 +32,8 @@ def explain(
     sets = analysis.sets
     with step("Explaining"):
         wording = Wording(pool, analysis, settings)
-        words, (causes, picture) = together(
-            wording.changed,
-            lambda: (_causes(pool, analysis, rows, settings), _map(analysis, settings.seed)),
-        )
+        words, picture = together(wording.changed, lambda: _map(analysis, settings.seed))
+        causes = _causes(pool, analysis, rows, settings)
         themes = [
             _theme(number, found, analysis, wording.of_theme(found))
             for number, found in enumerate(analysis.themes, 1)
