@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from texts import CHINESE, THAI, USUAL, messages, unspaced, words_of
 
-from wordtide import InputError, compare
+from wordtide import PTE, InputError, compare
 
 REFERENCE = messages(600)
 CALM = messages(540, seed=1)
@@ -226,3 +226,11 @@ def test_own_vectors_show_what_words_cannot():
     vectors = [random.normal(size=(600, 16)), random.normal(size=(600, 16)) + 3 * PLANTED[:, None]]
     result = compare(REFERENCE, messages(600, seed=3), embed=vectors)
     assert result.documents["drifted"][540:].mean() > 0.9
+
+
+def test_a_models_own_training_set_invents_no_drift():
+    model = PTE().fit(REFERENCE, np.random.default_rng(0).integers(0, 4, 600))
+    result = compare(REFERENCE, CALM, embed=model)
+    assert (result.drift, result.method) == (False, None)
+    assert "trained on 600" in result.notes[0]
+    assert compare(messages(300, seed=7), CURRENT, embed=model).method is not None

@@ -9,11 +9,11 @@ from wordtide.changes.result import Change, Season, Timeline
 from wordtide.changes.search import Course, Search
 from wordtide.changes.seasons import comes_every_year, find_seasons
 from wordtide.corpus.read import Source, read_table
+from wordtide.corpus.window import Day, dated_rows
 from wordtide.drift.analysis import FEWEST_FOR_CALM, analyse
 from wordtide.drift.explain import explain
 from wordtide.drift.features import Features
 from wordtide.drift.pool import Names, Pool, build_pool
-from wordtide.drift.selection import Day, dated_rows
 from wordtide.drift.settings import Settings
 from wordtide.drift.space import COMMON
 from wordtide.drift.units import find_units

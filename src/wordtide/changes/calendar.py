@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from wordtide.corpus.periods import Period, choose_period, day_range_label
+from wordtide.corpus.window import Dated
 from wordtide.drift.analysis import FEWEST
 from wordtide.drift.pool import Pool
-from wordtide.drift.selection import Dated
 from wordtide.errors import InputError
 from wordtide.text.tokens import positions, tokenize
 

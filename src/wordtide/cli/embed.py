@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from wordtide.cli import options
+from wordtide.cli.output import say
 from wordtide.errors import InputError
 
 
@@ -33,12 +34,14 @@ def embed(
     clear_cache: Annotated[
         bool, Option("--clear-cache", help="Delete the cached transformer vectors.")
     ] = False,
+    date: options.Date = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    date_order: options.DateOrder = None,
     seed: options.Seed = 0,
     encoding: options.Encoding = None,
 ) -> None:
     """Turn texts into vectors."""
-    from wordtide.report.terminal import console, plain
-
     if (file is None) != (out is None) or (file is None and not clear_cache):
         raise InputError("Give a file and --out: wordtide embed texts.csv --out vectors.parquet")
     lines = []
@@ -47,18 +50,26 @@ def embed(
 
         lines.append(f"Cleared {cache.clear_cache() / 1e6:,.1f} MB from {cache.cache_file()}.")
     if file is not None and out is not None:
-        lines += _write_vectors(file, out, embedder, text, seed, encoding)
-    console().print(plain("\n".join(lines)), soft_wrap=True)
+        window = options.Window(date, date_order, since, until)
+        lines += _write_vectors(file, out, embedder, text, window, seed, encoding)
+    say(*lines)
 
 
 def _write_vectors(
-    file: str, out: Path, embedder: str, text: list[str] | None, seed: int, encoding: str | None
+    file: str,
+    out: Path,
+    embedder: str,
+    text: list[str] | None,
+    window: options.Window,
+    seed: int,
+    encoding: str | None,
 ) -> list[str]:
     import numpy as np
     import polars as pl
 
     from wordtide import files
     from wordtide.corpus.read import read_table
+    from wordtide.corpus.window import narrowed
     from wordtide.embed.choose import embed_sets, input_files
     from wordtide.errors import listed
     from wordtide.report.numbers import counted
@@ -66,7 +77,7 @@ def _write_vectors(
     is_matrix = out.suffix.lower() == ".npy"
     if not is_matrix:
         files.check_table_format(out)
-    table = read_table(file, encoding=encoding)
+    table = narrowed(read_table(file, encoding=encoding), *window)
     files.check_outputs(out, inputs=[*table.files, *input_files(embedder)])
     columns = table.text_columns(text)
     embedded = embed_sets(embedder, [table], [table.texts(columns)], seed=seed)

@@ -1,13 +1,27 @@
 """`wordtide pte`: classify and embed texts with few labels."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from wordtide.cli.options import ADVANCED, RESEARCH, Encoding, Group, Json, Out, Seed, Text
+from wordtide.cli.options import (
+    ADVANCED,
+    RESEARCH,
+    Date,
+    DateOrder,
+    Encoding,
+    Group,
+    Json,
+    Out,
+    Seed,
+    Since,
+    Text,
+    Until,
+    Window,
+)
+from wordtide.cli.output import note, print_json, say, show
 from wordtide.errors import InputError, listed
 
 if TYPE_CHECKING:
@@ -62,6 +76,10 @@ def fit(
     folds: Annotated[int | None, _tuning("Validation folds. 0 also skips calibration.")] = None,
     threads: Threads = None,
     seed: Seed = 0,
+    date: Date = None,
+    since: Since = None,
+    until: Until = None,
+    date_order: DateOrder = None,
     encoding: Encoding = None,
     preset: Annotated[
         str, _tuning("paper is the published method.", RESEARCH, metavar="default|paper")
@@ -105,8 +123,9 @@ def fit(
         seed=seed,
     )
     check_outputs(model)
-    table, *others = tables = [_read(source, encoding) for source in [data, *(unlabelled or [])]]
-    check_outputs(model, inputs=[file for each in tables for file in each.files])
+    table = _read(data, Window(date, date_order, since, until), encoding)
+    others = [_read(source, Window(), encoding) for source in unlabelled or []]
+    check_outputs(model, inputs=[file for each in (table, *others) for file in each.files])
     label = label or table.find("label")
     columns = text_columns_for(table, text, (), label=label)
     texts = pl.concat(
@@ -122,13 +141,13 @@ def fit(
     replace(fitted, text_columns=tuple(columns)).save(model)
 
     if not label and table.frame.width > len(columns):
-        _note(f"No --label, so this model only embeds. The columns: {listed(table.frame.columns)}.")
+        note(f"No --label, so this model only embeds. The columns: {listed(table.frame.columns)}.")
     if label and group:
-        _note(f"Rows with the same {group!r} were held out together.")
+        note(f"Rows with the same {group!r} were held out together.")
     if label and validation is None:
-        _note("No text could be held out, so the probabilities are not calibrated.")
+        note("No text could be held out, so the probabilities are not calibrated.")
     if fitted.wordless:
-        _note(f"Left out {counted(fitted.wordless, 'row')} with no word to learn from.")
+        note(f"Left out {counted(fitted.wordless, 'row')} with no word to learn from.")
     summary = {
         "labelled": labels.count(),
         "unlabelled": len(texts) - labels.count(),
@@ -136,12 +155,12 @@ def fit(
         "words": len(fitted.words),
     }
     if as_json:
-        _print_json(summary | {"validation": validation and validation.to_dict()})
+        print_json(summary | {"validation": validation and validation.to_dict()})
         return
     line = "{labelled:,} labelled texts in {classes:,} classes, {unlabelled:,} unlabelled, "
-    _say((line + "{words:,} words.").format(**summary) + f" Saved {model}.")
+    say((line + "{words:,} words.").format(**summary) + f" Saved {model}.")
     if validation:
-        _show(evaluation_view(validation, held_out=True))
+        show(evaluation_view(validation, held_out=True))
 
 
 @app.command()
@@ -151,6 +170,10 @@ def predict(
     out: Out = None,
     top: Annotated[int, Option(min=1, help="How many labels to give each text.")] = 1,
     text: Text = None,
+    date: Date = None,
+    since: Since = None,
+    until: Until = None,
+    date_order: DateOrder = None,
     encoding: Encoding = None,
 ) -> None:
     """Add the likeliest label and its probability to each row."""
@@ -159,17 +182,19 @@ def predict(
     from wordtide.report.numbers import counted
     from wordtide.report.pte import predictions_view
 
-    fitted, table, texts = _open(model, data, text, encoding, out)
+    fitted, table, texts = _open(
+        model, data, text, Window(date, date_order, since, until), encoding, out
+    )
     ours, unknown = predictions(fitted, texts if out else texts.head(_PREVIEW), top)
     if unknown:
-        _note(f"{counted(unknown, 'text')} had no known word, and got the commonest label.")
+        note(f"{counted(unknown, 'text')} had no known word, and got the commonest label.")
     if out:
         write_table(add_columns(table.frame, ours), out)
-        _say(f"Wrote {counted(len(texts), 'row')} to {out}.")
+        say(f"Wrote {counted(len(texts), 'row')} to {out}.")
     else:
-        _show(predictions_view(texts.head(_PREVIEW), ours))
+        show(predictions_view(texts.head(_PREVIEW), ours))
         if len(texts) > _PREVIEW:
-            _say(f"These are the first {_PREVIEW} of {len(texts):,} rows. --out writes them all.")
+            say(f"These are the first {_PREVIEW} of {len(texts):,} rows. --out writes them all.")
 
 
 @app.command()
@@ -179,6 +204,10 @@ def evaluate(
     label: Label = None,
     text: Text = None,
     as_json: Json = False,
+    date: Date = None,
+    since: Since = None,
+    until: Until = None,
+    date_order: DateOrder = None,
     encoding: Encoding = None,
 ) -> None:
     """Score the model on labelled texts, leaving out those that it was trained on."""
@@ -186,16 +215,18 @@ def evaluate(
     from wordtide.pte import apply
     from wordtide.report.pte import evaluation_view
 
-    fitted, table, texts = _open(model, data, text, encoding)
+    fitted, table, texts = _open(
+        model, data, text, Window(date, date_order, since, until), encoding
+    )
     fitted.require_classifier()
     label = label or table.find(fitted.classes.name) or table.find("label")
     if not label:
         raise InputError(f"Name the labels with --label, among {listed(table.frame.columns)}.")
     result = apply.evaluate(fitted, texts, labels_of(table, label))
     if as_json:
-        _print_json(result.to_dict())
+        print_json(result.to_dict())
     else:
-        _show(evaluation_view(result))
+        show(evaluation_view(result))
 
 
 @app.command()
@@ -204,18 +235,24 @@ def embed(
     data: Data,
     out: Annotated[Path, Option(metavar="FILE", help="A table, or .npy for the bare array.")],
     text: Text = None,
+    date: Date = None,
+    since: Since = None,
+    until: Until = None,
+    date_order: DateOrder = None,
     encoding: Encoding = None,
 ) -> None:
     """Add each text's vector to its row, in the columns v0, v1 and so on."""
     from wordtide.pte.export import write_text_vectors
     from wordtide.report.numbers import counted
 
-    fitted, table, texts = _open(model, data, text, encoding, out, also=".npy")
+    fitted, table, texts = _open(
+        model, data, text, Window(date, date_order, since, until), encoding, out, also=".npy"
+    )
     vectors = fitted.embed(texts)
     write_text_vectors(table.frame, vectors, out)
     if unknown := int((~vectors.any(axis=1)).sum()):
-        _note(f"{counted(unknown, 'text')} had no known word, and got zeros.")
-    _say(f"Wrote {counted(len(texts), 'vector')} to {out}.")
+        note(f"{counted(unknown, 'text')} had no known word, and got zeros.")
+    say(f"Wrote {counted(len(texts), 'vector')} to {out}.")
 
 
 @app.command()
@@ -231,9 +268,9 @@ def similar(
 
     nearest = Model.load(model).similar(" ".join(words), top)
     if as_json:
-        _print_json({"similar": nearest.to_dicts()})
+        print_json({"similar": nearest.to_dicts()})
     else:
-        _show(similar_view(nearest))
+        show(similar_view(nearest))
 
 
 @app.command()
@@ -247,7 +284,7 @@ def export(model: ModelFile, out: VectorsOut) -> None:
     check_outputs(out, inputs=[model])
     fitted = Model.load(model)
     write_vectors(fitted.words, fitted.embedding.vectors, out)
-    _say(f"Wrote {counted(len(fitted.words), 'word vector')} to {out}.")
+    say(f"Wrote {counted(len(fitted.words), 'word vector')} to {out}.")
 
 
 @app.command()
@@ -292,18 +329,19 @@ def graph(
     columns = {"source": source, "target": target, "weight": weight, "edge_type": edge_type}
     table = read_edges(edges, **columns, header=header, encoding=encoding)
     check_outputs(out, inputs=table.files)
-    _note(*table.notes)
+    note(*table.notes)
     result = train_graph(table, settings, directed=directed)
     result.save(out)
     sizes = counted(len(result.nodes), "node"), counted(len(table.frame), "edge")
-    _say(f"Wrote the vectors of {sizes[0]}, from {sizes[1]}, to {out}.")
+    say(f"Wrote the vectors of {sizes[0]}, from {sizes[1]}, to {out}.")
 
 
-def _read(source: str, encoding: str | None) -> "Table":
+def _read(source: str, window: Window, encoding: str | None) -> "Table":
     from wordtide.corpus.labelled import read_labelled
+    from wordtide.corpus.window import narrowed
 
-    table = read_labelled(source, encoding=encoding)
-    _note(*table.notes)
+    table = narrowed(read_labelled(source, encoding=encoding), *window)
+    note(*table.notes)
     return table
 
 
@@ -311,6 +349,7 @@ def _open(
     model: Path,
     data: str,
     text: list[str] | None,
+    window: Window,
     encoding: str | None,
     out: Path | None = None,
     also: str | None = None,
@@ -323,29 +362,6 @@ def _open(
     if out and out.suffix.lower() != also:
         check_table_format(out)
     check_outputs(out, inputs=[model])
-    fitted, table = Model.load(model), _read(data, encoding)
+    fitted, table = Model.load(model), _read(data, window, encoding)
     check_outputs(out, inputs=table.files)
     return fitted, table, table.texts(text_columns_for(table, text, fitted.text_columns))
-
-
-def _note(*notes: str) -> None:
-    from wordtide.report.terminal import console, plain
-
-    for note in notes:
-        console(stderr=True).print(plain(note), soft_wrap=True)
-
-
-def _say(line: str) -> None:
-    from wordtide.report.terminal import console, plain
-
-    console().print(plain(line), soft_wrap=True)
-
-
-def _show(view: Any) -> None:
-    from wordtide.report.terminal import console
-
-    console().print(view)
-
-
-def _print_json(value: dict[str, Any]) -> None:
-    print(json.dumps(value, default=str))

@@ -7,6 +7,7 @@ from typing import Any
 from wordtide.batches import one_blas_thread
 from wordtide.corpus.read import Source, read_table
 from wordtide.corpus.table import Table
+from wordtide.corpus.window import Day
 from wordtide.drift.analysis import analyse
 from wordtide.drift.columns import by_segment, watch_column
 from wordtide.drift.detector import Detector, choose_detector
@@ -14,7 +15,7 @@ from wordtide.drift.explain import explain
 from wordtide.drift.history import with_history
 from wordtide.drift.pool import Names, build_pool
 from wordtide.drift.result import Comparison
-from wordtide.drift.selection import Day, select_rows
+from wordtide.drift.selection import select_rows
 from wordtide.drift.settings import Settings
 from wordtide.errors import InputError
 

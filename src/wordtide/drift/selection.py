@@ -6,28 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wordtide.corpus.dates import parse_date, read_dates
+from wordtide.corpus.dates import parse_date
 from wordtide.corpus.periods import Period, day_label, day_range_label
 from wordtide.corpus.table import Table
+from wordtide.corpus.window import Dated, Day, dated_rows, span_label
 from wordtide.errors import InputError
-
-Day = str | datetime.date | None
-
-
-@dataclass(frozen=True)
-class Dated:
-    """The days that each row can mean, NaT for rows that are left out."""
-
-    first: np.ndarray
-    last: np.ndarray
-    notes: tuple[str, ...]
-
-    def periods(self, period: Period) -> tuple[np.ndarray, np.ndarray]:
-        """The rows that lie inside one period, and that period's number for each."""
-        rows = np.flatnonzero(~np.isnat(self.first))
-        index = period.index(self.first[rows])
-        inside = index == period.index(self.last[rows])
-        return rows[inside], index[inside]
 
 
 @dataclass(frozen=True)
@@ -49,29 +32,6 @@ class Selection:
     names: tuple[str, str]
     notes: tuple[str, ...] = ()
     recent: Recent | None = None
-
-
-def dated_rows(
-    tables: Sequence[Table], date: str | None, order: str | None, since: Day, until: Day
-) -> Dated:
-    """Read the dates, and leave out the rows before `since` or after `until`."""
-    found = [read_dates(table, date, order=order) for table in tables]
-    first, last = np.concatenate([d.first for d in found]), np.concatenate([d.last for d in found])
-    notes = [note for dates in found for note in dates.notes]
-    if undated := np.isnat(first).sum():
-        notes.append(f"Left out {undated:,} row(s) with no date in {found[0].column!r}.")
-    span = _span(first, last)
-    outside = np.zeros(len(first), bool)
-    if since is not None:
-        outside |= first < np.datetime64(parse_date(since, option="--since", order=order)[0])
-    if until is not None:
-        outside |= last > np.datetime64(parse_date(until, option="--until", order=order)[1])
-    if outside.any():
-        notes.append(f"Left out {outside.sum():,} row(s) outside --since and --until.")
-    first[outside] = last[outside] = np.datetime64("NaT", "D")
-    if np.isnat(first).all():
-        raise InputError(f"No row is within --since and --until. The dates are {span}.")
-    return Dated(first, last, tuple(notes))
 
 
 def select_rows(
@@ -112,14 +72,14 @@ def _split(dated: Dated, day: datetime.date) -> Selection:
     if not before.any() or not after.any():
         raise InputError(
             f"--split-at {day} leaves no row {'from it on' if before.any() else 'before it'}. "
-            f"The dates are {_span(dated.first, dated.last)}."
+            f"The dates are {span_label(dated.first, dated.last)}."
         )
     notes = dated.notes
     if astride := (~np.isnat(dated.first) & ~before & ~after).sum():
         notes += (f"Left out {astride:,} row(s) whose date could be on either side of {day}.",)
     names = (
-        _span(dated.first[before], dated.last[before]),
-        _span(dated.first[after], dated.last[after]),
+        span_label(dated.first[before], dated.last[before]),
+        span_label(dated.first[after], dated.last[after]),
     )
     return Selection(np.flatnonzero(before), np.flatnonzero(after), names, notes)
 
@@ -149,7 +109,7 @@ def _last_period(dated: Dated, period: Period, baseline: int, today: datetime.da
     if not len(reference):
         raise InputError(
             f"No row is dated in the {baseline} period(s) before {period.label(target)}. "
-            f"The dates are {_span(dated.first, dated.last)}."
+            f"The dates are {span_label(dated.first, dated.last)}."
         )
     notes = dated.notes
     if coarse := (~np.isnat(dated.first)).sum() - len(rows):
@@ -159,10 +119,3 @@ def _last_period(dated: Dated, period: Period, baseline: int, today: datetime.da
     return Selection(
         reference, current, names, notes, Recent(period, target, baseline, rows, index)
     )
-
-
-def _span(first: np.ndarray, last: np.ndarray) -> str:
-    known = ~np.isnat(first)
-    if not known.any():
-        raise InputError("No row has a date.")
-    return day_range_label(first[known].min().item(), last[known].max().item())
