@@ -24,7 +24,8 @@ _COMMONEST = 0.4  # a rate on the lower side above this is the rest of the corpu
 _COMMONEST_MARKER = 0.15  # a word that more of both sets hold shows style, not a subject
 _MARKER_WORDS = 12
 _WORD_COST = 5  # of G, since words that were picked for their change flatter a marker
-_SAME_TOPIC = 0.025
+_PLENTY = 7  # times the bar
+_SAME_TOPIC = 0.07
 _SURE = 2  # times the bar, above which a word costs nothing
 _NEAR = 0.05
 
@@ -133,9 +134,14 @@ class _Search:
         clusters = self.view.clusters
         counts = np.column_stack([np.bincount(clusters, side) for side in self.sides.T])
         g = self.evidence(self.tree @ counts)
-        # A broad node gathers more evidence than its parts, and says less.
+        # A broad node gathers more evidence than its parts and says less, so where evidence is
+        # plentiful the purest node is taken.
         breadth = (self.tree @ counts).sum(axis=1) / self.whole.sum()
-        node = (np.abs(g) * (np.abs(g) > bar) * (1.01 - breadth) ** 4).argmax()
+        plentiful = np.abs(g) > _PLENTY * bar
+        if plentiful.any():
+            node = (np.abs(g) * plentiful / (breadth + 1e-9)).argmax()
+        else:
+            node = (np.abs(g) * (np.abs(g) > bar) * (1.01 - breadth) ** 4).argmax()
         if abs(g[node]) <= bar:
             return None
         sign = np.sign(g[node])
