@@ -234,3 +234,8 @@ def test_a_models_own_training_set_invents_no_drift():
     assert (result.drift, result.method) == (False, None)
     assert "trained on 600" in result.notes[0]
     assert compare(messages(300, seed=7), CURRENT, embed=model).method is not None
+
+
+def test_a_footer_on_every_text_makes_no_topic_vanish():
+    result = compare(REFERENCE, [f"{text} Sent from my new telephone today" for text in CALM])
+    assert (kinds(result), [theme.kind for theme in result.themes]) == (["boilerplate"], ["new"])

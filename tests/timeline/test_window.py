@@ -19,3 +19,10 @@ def test_since_and_until_narrow_other_commands(wordtide, command):
     dates = pl.read_parquet("out.parquet")["date"]
     assert (len(dates), dates.min(), dates.max()) == (168, "2026-01-12", "2026-01-25")
     assert "Left out 168 row(s)" in run.out + run.err
+
+
+def test_since_and_until_narrow_dating(wordtide):
+    TABLE.write_csv("t.csv")
+    run = wordtide("date", "fit", "t.csv", "--by", "week", "--model", "m.wordtide", *WINDOW)
+    assert (run.status, "168" in run.out) == (0, True)
+    assert "Left out 168 row(s)" in run.err

@@ -1,6 +1,5 @@
 """`wordtide date`: date undated documents from dated ones."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,8 +18,12 @@ from wordtide.cli.options import (
     Out,
     Report,
     Seed,
+    Since,
     Text,
+    Until,
+    Window,
 )
+from wordtide.cli.output import note, print_json, say, show
 from wordtide.errors import InputError
 
 if TYPE_CHECKING:
@@ -88,6 +91,8 @@ def fit(
     stem: Stem = None,
     as_json: Json = False,
     lines: Lines = False,
+    since: Since = None,
+    until: Until = None,
     date_order: DateOrder = None,
     encoding: Encoding = None,
     seed: Seed = 0,
@@ -105,14 +110,14 @@ def fit(
 
     dater = _dater(context)
     check_outputs(model, inputs=[catalogue])
-    table = _read(data, lines, encoding, model)
+    table = _read(data, Window(date, date_order, since, until), lines, encoding, model)
     reading = {"text": text, "date": date, "date_order": date_order, "encoding": encoding}
     dater.fit(table, group=group, catalogue=catalogue, lines=lines, **reading).save(model)
-    _print(*dater.notes_, stderr=True)
+    note(*dater.notes_)
     if as_json:
-        _print_json({"reference": dater.span_.to_dict(), "notes": dater.notes_})
+        print_json({"reference": dater.span_.to_dict(), "notes": dater.notes_})
     else:
-        _print(*span_sentences(dater.span_), f"Saved {model}.")
+        say(*span_sentences(dater.span_), f"Saved {model}.")
 
 
 @app.command()
@@ -166,8 +171,10 @@ def predict(
         raise InputError("--probabilities adds columns to a table. Name it with --out.")
     _check(out, report, model, catalogue)
     dater = Dater.load(model)
-    table = _read(data, lines, encoding, out, report) if data else read_table(string or [])
-    dated = _read(reference, False, encoding, out, report) if reference else None
+    table = (
+        _read(data, Window(), lines, encoding, out, report) if data else read_table(string or [])
+    )
+    dated = _read(reference, Window(), False, encoding, out, report) if reference else None
     options: dict[str, Any] = {
         "confidence": confidence,
         "not_before": not_before,
@@ -195,11 +202,11 @@ def predict(
         write_table(explained.with_evidence() if evidence else result.documents, out)
     if report:
         explained.save_report(report)
-    _print(*result.notes, stderr=True)
+    note(*result.notes)
     if as_json:
-        _print_json(result.to_dict())
+        print_json(result.to_dict())
     else:
-        _show(explanation_view(explained) if in_full else predictions_view(result), out, report)
+        show(explanation_view(explained) if in_full else predictions_view(result), out, report)
 
 
 @app.command()
@@ -214,6 +221,8 @@ def evaluate(
     date: Date = None,
     as_json: Json = False,
     lines: Lines = False,
+    since: Since = None,
+    until: Until = None,
     date_order: DateOrder = None,
     encoding: Encoding = None,
 ) -> None:
@@ -222,7 +231,10 @@ def evaluate(
     from wordtide.report.dating import evaluation_view
 
     _check(out, report, model, catalogue)
-    dater, table = Dater.load(model), _read(data, lines, encoding, out, report)
+    dater, table = (
+        Dater.load(model),
+        _read(data, Window(date, date_order, since, until), lines, encoding, out, report),
+    )
     reading = {"text": text, "date": date, "date_order": date_order, "encoding": encoding}
     result = dater.evaluate(
         table, confidence=confidence, catalogue=catalogue, lines=lines, **reading
@@ -246,6 +258,8 @@ def check(
     stem: Stem = None,
     as_json: Json = False,
     lines: Lines = False,
+    since: Since = None,
+    until: Until = None,
     date_order: DateOrder = None,
     encoding: Encoding = None,
     seed: Seed = 0,
@@ -263,7 +277,7 @@ def check(
     dater = _dater(context)
     _check(out, report, catalogue)
     result = dater.check(
-        _read(data, lines, encoding, out, report),
+        _read(data, Window(date, date_order, since, until), lines, encoding, out, report),
         group=group,
         confidence=confidence,
         catalogue=catalogue,
@@ -293,13 +307,16 @@ def _check(out: Path | None, report: Path | None, *inputs: Path | None) -> None:
     check_outputs(out, report, inputs=inputs)
 
 
-def _read(data: str, lines: bool, encoding: str | None, *outputs: Path | None) -> "Table":
+def _read(
+    data: str, window: Window, lines: bool, encoding: str | None, *outputs: Path | None
+) -> "Table":
     from wordtide.corpus.archive import read_archive
+    from wordtide.corpus.window import narrowed
     from wordtide.files import check_outputs
 
     table = read_archive(data, lines=lines, encoding=encoding)
     check_outputs(*outputs, inputs=table.files)
-    return table
+    return narrowed(table, *window)
 
 
 def _deliver(
@@ -315,26 +332,8 @@ def _deliver(
         write_table(evaluation.documents, out)
     if report:
         result.save_report(report)
-    _print(*evaluation.notes, stderr=True)
+    note(*evaluation.notes)
     if view is None:
-        _print_json(result.to_dict())
+        print_json(result.to_dict())
     else:
-        _show(view, out, report)
-
-
-def _show(view: Any, *written: Path | None) -> None:
-    from wordtide.report.terminal import console
-
-    console().print(view)
-    _print(*(f"Wrote {path}." for path in written if path))
-
-
-def _print(*texts: str, stderr: bool = False) -> None:
-    from wordtide.report.terminal import console, line
-
-    for text in texts:
-        console(stderr=stderr).print(line(text), soft_wrap=True)
-
-
-def _print_json(value: dict[str, Any]) -> None:
-    print(json.dumps(value, default=str))
+        show(view, out, report)

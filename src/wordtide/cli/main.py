@@ -1,5 +1,7 @@
 """The `wordtide` command. Commands import the library only when they run, so help is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from contextlib import nullcontext
@@ -42,6 +44,9 @@ def _root(
 
 def main() -> None:
     """Run the command. A crash keeps Python's traceback and status 1, which no result uses."""
+    # Imports make many objects and no garbage, and collecting at exit is wasted time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a word that the terminal cannot spell
     try:

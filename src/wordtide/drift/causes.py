@@ -69,7 +69,7 @@ def copy_causes(family: np.ndarray, is_current: np.ndarray, seed: int) -> Iterat
         yield Cause("overlap", float(shared[0].mean()), float(shared[1].mean()))
 
 
-def text_causes(pool: Pool, sets: list[np.ndarray], quote: bool) -> Iterator[Cause]:
+def text_causes(pool: Pool, sets: list[np.ndarray], quote: bool) -> list[Cause]:
     """Causes in the texts of two sets of independent rows, which are in random order."""
     sets = [rows[:_SAMPLE] for rows in sets]
     texts = [pool.texts.gather(rows) for rows in sets]
@@ -79,13 +79,20 @@ def text_causes(pool: Pool, sets: list[np.ndarray], quote: bool) -> Iterator[Cau
         )
         for part in texts
     ]
+    found = []
     for kind, pattern in _PATTERNS.items():
         before, after = (part.str.contains(pattern).to_numpy() for part in texts)
         if _differ(before, after):
-            yield Cause(kind, float(before.mean()), float(after.mean()))
+            found.append(Cause(kind, float(before.mean()), float(after.mean())))
+    found += _boilerplate(texts, quote)
     tokens = [pool.tokens.take(rows) for rows in sets]
-    yield from _language(tokens)
-    yield from _boilerplate(texts, quote)
+    if not any(cause.kind == "encoding" for cause in found):
+        found += _language(tokens)
+    # Each of those changes the number of words as well, which is then no second cause.
+    return found or list(_length(tokens))
+
+
+def _length(tokens: list[Tokens]) -> Iterator[Cause]:
     lengths = np.concatenate([part.lengths for part in tokens])
     later = np.arange(len(lengths)) >= len(tokens[0])
     short, long = sorted(medians := [float(np.median(part.lengths)) for part in tokens])
@@ -113,7 +120,10 @@ def _language(tokens: list[Tokens]) -> Iterator[Cause]:
             & (tokens[side].lengths >= 4)
             for side in (0, 1)
         ]
-        if _differ(*foreign) and foreign[1 - home].mean() > 3 * foreign[home].mean():
+        # A language has many words of its own, and a new template only a few.
+        own_words = (document_frequency(counts[1 - home][foreign[1 - home]]) > 1).sum()
+        mostly_away = foreign[1 - home].mean() > 3 * foreign[home].mean()
+        if _differ(*foreign) and mostly_away and own_words >= 25:
             yield Cause("language", float(foreign[0].mean()), float(foreign[1].mean()))
             return
 

@@ -24,6 +24,7 @@ _COMMONEST = 0.4  # a rate on the lower side above this is the rest of the corpu
 _COMMONEST_MARKER = 0.15  # a word that more of both sets hold shows style, not a subject
 _MARKER_WORDS = 12
 _WORD_COST = 5  # of G, since words that were picked for their change flatter a marker
+_LEAST_REST = 0.3
 _PLENTY = 7  # times the bar
 _SAME_TOPIC = 0.07
 _SURE = 2  # times the bar, above which a word costs nothing
@@ -57,8 +58,9 @@ def find_themes(space: Space, units: Units, scores: np.ndarray, verdict: Verdict
         best = max(filter(None, (topic, marker)), key=lambda found: abs(found.g), default=None)
         if best is None or len(themes) == MOST_THEMES:
             break
+        if search.shows_in_words(best):
+            themes = search.joined(themes, best)
         search.set_aside(best.members)
-        themes = search.joined(themes, best)
         if marker and (marker.members & best.members).sum() > 0.1 * marker.members.sum():
             marker = search.marker(word_bar)
         elif marker:
@@ -95,7 +97,8 @@ class _Search:
         self.sides = units.sides
         self.whole = self.totals = self.sides.sum(axis=0, dtype=np.float64)
         self.word_counts = space.holds.T @ self.sides
-        self.telling = (self.word_counts / self.totals).min(axis=1) <= _COMMONEST_MARKER
+        self.word_rates = self.word_counts / self.totals
+        self.telling = self.word_rates.min(axis=1) <= _COMMONEST_MARKER
 
     def set_aside(self, members: np.ndarray) -> None:
         self.word_counts -= self.space.holds[members].T @ self.sides[members]
@@ -103,7 +106,7 @@ class _Search:
         self.sides[members] = 0
         # Against the rest, old topics do not seem to shrink just because a new one came. But
         # when little is left of a set, they really have.
-        self.totals = np.maximum(self.sides.sum(axis=0, dtype=np.float64), 0.3 * self.whole)
+        self.totals = np.maximum(self.sides.sum(axis=0, dtype=np.float64), _LEAST_REST * self.whole)
 
     def evidence(self, counts: np.ndarray) -> np.ndarray:
         """Signed G of rows of counts, and zero where the change is too slight for a theme."""
@@ -154,6 +157,18 @@ class _Search:
             if abs(found) > abs(best.g):
                 best = replace(best, members=members, g=found)
         return best
+
+    def shows_in_words(self, theme: Found) -> bool:
+        """Whether a theme's own words moved with it, once little is left of one set.
+
+        A new footer on every text moves them all across the map, and no topic has vanished.
+        """
+        if len(self.space.views) > 1 or (self.totals > _LEAST_REST * self.whole).all():
+            return True
+        inside = self.space.holds[theme.members].T @ self.sides[theme.members].sum(axis=1)
+        own = np.argsort(inside**2 / (self.word_rates @ self.whole + 1e-9))[-_MARKER_WORDS:]
+        before, after = self.word_rates[own].sum(axis=0)[:: 1 if theme.g > 0 else -1]
+        return bool(after >= 2 * before)
 
     def closeness(self, members: np.ndarray) -> np.ndarray:
         """The part of each document's neighbourhood that lies in a set."""

@@ -30,6 +30,8 @@ def headline(result: Comparison) -> str:
         )
     if result.pattern == "spread":
         return "The texts changed a little, all over"
+    if (result.share or 0) >= 0.95:
+        return "The texts changed: nearly all are of a new kind"
     if result.pattern and result.share and result.share >= 0.005:
         return f"The texts changed: about {percent(result.share)} are of a new kind"
     return "The texts changed"
