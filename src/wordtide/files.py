@@ -1,13 +1,17 @@
 """Output files: written whole or not at all, never over an input, and safe to open."""
 
 import gzip
+import io
 import json
+import math
 import os
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import date, datetime, time
+from decimal import Decimal
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import polars as pl
 import polars.selectors as cs
@@ -32,8 +36,13 @@ def check_outputs(*outputs: PathLike | None, inputs: Iterable[PathLike | None] =
     sources = [Path(source) for source in inputs if source is not None]
     taken: set[Path] = set()
     for path in (Path(output) for output in outputs if output is not None):
-        target = path.resolve()
-        if target.is_dir():
+        try:
+            target = path.resolve()
+            is_folder = target.is_dir()
+        except (OSError, RuntimeError, ValueError) as error:  # too long a name, or a loop of links
+            reason = getattr(error, "strerror", None) or error
+            raise InputError(f"Cannot write {path}: {reason}.") from error
+        if is_folder:
             raise InputError(f"Cannot write {path}: it is a folder.")
         if not target.parent.is_dir():
             raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
@@ -102,22 +111,44 @@ def write_table(frame: pl.DataFrame, path: PathLike) -> None:
 
 
 def _write(frame: pl.DataFrame, file: IO[bytes], suffix: str) -> None:
-    if suffix == ".parquet":
-        frame.write_parquet(file)
-        return
-    frame = frame.with_columns(cs.binary().bin.encode("hex"))
-    if suffix == ".json":
-        file.write(frame.write_json().encode())
-    elif suffix in (".jsonl", ".ndjson"):
-        frame.write_ndjson(file)
-    elif suffix == ".xlsx":
-        _write_xlsx(_flat(frame), file)
+    names = frame.columns
+    # Polars takes names such as "*" and "^a$" for patterns, so the work is done by position.
+    frame = pl.DataFrame(_storable(column).alias(str(i)) for i, column in enumerate(frame))
+    if suffix != ".parquet":
+        frame = frame.with_columns(_hex(pl.col(n), kind) for n, kind in frame.schema.items())
+    if suffix == ".xlsx":
+        _write_xlsx(_flat(frame), names, file)
+    elif suffix in (".csv", ".tsv"):
+        for rows in (pl.DataFrame([names], orient="row"), _flat(frame)):
+            rows = rows.with_columns(cs.string().map_batches(_defuse, pl.String))
+            rows.write_csv(file, separator="\t" if suffix == ".tsv" else ",", include_header=False)
     else:
-        frame = _flat(frame)
-        names = _defuse(pl.Series(frame.columns)).to_list()
-        frame = frame.with_columns(cs.string().map_batches(_defuse, pl.String))
         frame.columns = names
-        frame.write_csv(file, separator="\t" if suffix == ".tsv" else ",")
+        if suffix == ".parquet":
+            frame.write_parquet(file)
+        elif suffix == ".json":
+            file.write(frame.write_json().encode())
+        else:
+            frame.write_ndjson(file)
+
+
+def _storable(column: pl.Series) -> pl.Series:
+    """Python objects, which no format holds, as their strings."""
+    if column.dtype != pl.Object:
+        return column
+    return pl.Series([None if value is None else str(value) for value in column], dtype=pl.String)
+
+
+def _hex(values: pl.Expr, kind: Any) -> pl.Expr:
+    """Bytes as hexadecimal digits, however deep they lie."""
+    if "Binary" not in str(kind):
+        return values
+    if kind == pl.Struct:
+        fields = (_hex(pl.field(field.name), field.dtype) for field in kind.fields)
+        return values.struct.with_fields(*fields)
+    if kind.is_nested():
+        return values.cast(pl.List(kind.inner)).list.eval(_hex(pl.element(), kind.inner))
+    return values.bin.encode("hex") if kind == pl.Binary else values
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
@@ -145,7 +176,7 @@ def _defuse(cells: pl.Series) -> pl.Series:
     return ("'" + cells).zip_with(risky.fill_null(False), cells).alias(cells.name)
 
 
-def _write_xlsx(frame: pl.DataFrame, file: IO[bytes]) -> None:
+def _write_xlsx(frame: pl.DataFrame, names: list[str], file: IO[bytes]) -> None:
     from xlsxwriter import Workbook
 
     lengths = (column.str.len_chars() for column in frame.select(cs.string()))
@@ -154,15 +185,38 @@ def _write_xlsx(frame: pl.DataFrame, file: IO[bytes]) -> None:
             f"An xlsx sheet holds at most {XLSX_ROWS:,} rows and {XLSX_CELL:,} characters a "
             "cell, and this table has more. Write .csv or .parquet instead."
         )
-    # Excel has no time zones, and keeps only 15 digits of a number.
-    long_ids = [c.name for c in frame.select(cs.integer()) if (c.abs() >= 1e15).any()]
+    # Excel has no time zones and no days before 1900, and keeps only 15 digits of a number.
+    unfit = [column.name for column in frame if not _fits_excel(column)]
     frame = frame.with_columns(
-        cs.datetime(time_zone="*").dt.to_string("iso"), cs.by_name(long_ids).cast(pl.String)
+        cs.datetime(time_zone="*").dt.to_string("iso"), cs.by_name(unfit).cast(pl.String)
     )
-    options = {"nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd", "in_memory": True}
-    with Workbook(file, options) as book:
+    packed = io.BytesIO()  # a zip archive needs to seek, which a gzip stream cannot
+    with Workbook(packed, {"in_memory": True}) as book:
         sheet = book.add_worksheet()
-        sheet.add_write_handler(str, lambda page, *cell: page.write_string(*cell))
-        for number, row in enumerate([frame.columns, *frame.iter_rows()]):
-            sheet.write_row(number, 0, row)
+        shapes = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
+        styles = {kind: book.add_format({"num_format": shape}) for kind, shape in shapes.items()}
+        for row, values in enumerate([names, *frame.iter_rows()]):
+            for column, value in enumerate(values):
+                if isinstance(value, float) and not math.isfinite(value):
+                    value = str(value)
+                if not isinstance(value, str):
+                    sheet.write(row, column, value, styles.get(type(value)))
+                elif value.startswith("<r>"):  # XlsxWriter would take it whole for its own markup
+                    sheet.write_rich_string(row, column, "<", "r", value[2:])
+                else:
+                    sheet.write_string(row, column, value)
+        for column, kind in enumerate(frame.dtypes):
+            if kind.is_temporal():  # Excel shows #### for a date in a narrow column
+                sheet.set_column(column, column, 19)
         sheet.freeze_panes(1, 0)
+    file.write(packed.getbuffer())
+
+
+def _fits_excel(column: pl.Series) -> bool:
+    if column.dtype.is_integer():
+        return not (column.cast(pl.Float64).abs() >= 1e15).any()
+    if column.dtype.is_decimal():
+        return all(value == Decimal(f"{value:.15g}") for value in column.drop_nulls())
+    if column.dtype in (pl.Date, pl.Datetime) and not getattr(column.dtype, "time_zone", None):
+        return not (column.dt.year() <= 1900).any()
+    return True

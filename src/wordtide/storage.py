@@ -25,7 +25,7 @@ def save_model(
     path: PathLike, kind: str, description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
 ) -> None:
     """Write a model of a `kind`, such as "pte", atomically."""
-    tensors = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    tensors = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     tensors[_DESCRIPTION] = np.frombuffer(json.dumps(description).encode(), np.uint8)
     header = {"kind": kind, "version": FORMAT_VERSION, "checksum": _checksum(tensors)}
     with atomic_write(path) as file:
@@ -51,7 +51,7 @@ def load_model(path: PathLike, kind: str) -> tuple[dict[str, Any], dict[str, np.
         )
     if saved_kind != kind:
         raise InputError(f"{path} is a {saved_kind} model, and a {kind} model is needed here.")
-    if header.get("checksum") != _checksum(tensors):
+    if header["version"] < 1 or header.get("checksum") != _checksum(tensors):
         raise damaged
     return json.loads(tensors.pop(_DESCRIPTION).tobytes()), tensors
 

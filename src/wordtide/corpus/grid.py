@@ -15,6 +15,7 @@ Row = Sequence[str | None]
 _HEAD = 200  # rows that show a table's shape
 _LONGEST_PREAMBLE = 20
 _VALUE = re.compile(r"\s*[-+]?\d[\d\s.,:/\-TZ+]*|\s*\d{1,2}[- ]\w{3,9}[- ]\d{4}[\d\s:.]*")
+_MISSING = ("na", "n/a", "nan", "null", "none", "-", "?")
 
 
 def table_from_rows(rows: Sequence[Row], name: str) -> Table:
@@ -31,6 +32,8 @@ def table_from_rows(rows: Sequence[Row], name: str) -> Table:
     header: Row = rows[start]
     if has_header(rows[start : start + _HEAD]):
         start += 1
+        if len(header) == 1 and not _names_text(header):
+            notes.append(f"{name}: took the first line, {header[0]!r}, for the column's name.")
     else:
         header = [None] * len(header)
         notes.append(f"{name} has no header, so its columns are column_1, column_2 and so on.")
@@ -48,7 +51,7 @@ def table_from_rows(rows: Sequence[Row], name: str) -> Table:
             )
     columns = list(zip_longest([None] * width, *body))[:width]
     frame = pl.DataFrame(
-        pl.Series(title, cells[1:], pl.String).replace("", None)
+        pl.Series("", cells[1:], pl.String).replace("", None).alias(title)
         for title, cells, given in zip(_names(header), columns, header, strict=True)
         if given or any(cells)
     )
@@ -58,21 +61,53 @@ def table_from_rows(rows: Sequence[Row], name: str) -> Table:
 def has_header(rows: Sequence[Row]) -> bool:
     """Whether the first row names the columns, and is not data like the rows below it."""
     first = [(cell or "").strip() for cell in rows[0]]
-    if any(simple_name(cell) in TEXT_NAMES for cell in first):
+    if has_plain_header(rows):
         return True
     if first == [str(i) for i in range(len(first))] or first[:2] == ["", "0"]:
         return True  # what pandas writes for unnamed columns
-    for title, *cells in zip_longest(first, *rows[1:]):
-        below = [cell for cell in cells if cell]
-        if not title or not below:
-            continue
-        is_value = _VALUE.fullmatch(title) and all(_VALUE.fullmatch(cell) for cell in below)
-        if is_value or below.count(title) > 1:
-            return False
-    if len(first) > 1:
-        return True
-    # A lone column's name is short, or is a survey's question.
-    return len(first[0].split()) <= 4 and len(first[0].encode()) <= 30
+    if _is_like_the_rest(_columns(rows)):
+        return False
+    if len(first) > 1:  # a long name is a survey's question, and anything else that long is a text
+        return all(len(cell.split()) < 7 or cell.endswith(("?", ":")) for cell in first)
+    is_short = len(first[0].split()) <= 4 and len(first[0].encode()) <= 30
+    return is_short and not re.search(r"[,，。]|[.!！]$", first[0])
+
+
+def has_plain_header(rows: Sequence[Row]) -> bool:
+    """Whether the first row has a word for text, or a word above numbers or dates."""
+    columns = _columns(rows)
+    return _heads_text(columns) or any(
+        _all_values(below) and not _VALUE.fullmatch(title) and title.lower() not in _MISSING
+        for title, below in columns
+        if title and len(columns) > 1
+    )
+
+
+def _columns(rows: Sequence[Row]) -> list[tuple[str, list[str]]]:
+    """Each column's first cell, and the filled cells below it."""
+    return [
+        ((title or "").strip(), [cell for cell in cells if cell])
+        for title, *cells in zip_longest(*rows)
+    ]
+
+
+def _all_values(cells: list[str]) -> bool:
+    return bool(cells) and all(map(_VALUE.fullmatch, cells))
+
+
+def _is_like_the_rest(columns: list[tuple[str, list[str]]]) -> bool:
+    return any(below.count(title) > 1 or _all_values([title, *below]) for title, below in columns)
+
+
+def _names_text(row: Row) -> bool:
+    return any(simple_name(cell or "") in TEXT_NAMES for cell in row)
+
+
+def _heads_text(columns: list[tuple[str, list[str]]]) -> bool:
+    """Whether a word such as "comment" is a column's name, and not a label in a row of data."""
+    if _is_like_the_rest(columns):
+        columns = [max(columns, key=lambda column: sum(len(c.split()) for c in column[1]))]
+    return _names_text([title for title, _ in columns])
 
 
 def _reach(row: Row) -> int:
@@ -90,11 +125,14 @@ def _first_row(head: Sequence[Row]) -> int | None:
     if not filled:
         return None
     usual = max(Counter(reaches[i] for i in filled).items(), key=lambda item: item[::-1])[0]
-    wide = [number for number in filled if reaches[number] >= usual]
-    for number in (number for number in filled if number < _LONGEST_PREAMBLE):
-        named = any(simple_name(cell or "") in TEXT_NAMES for cell in head[number])
-        apart = number <= wide[0] or not reaches[number - 1] or usual == 1
-        if named and apart and reaches[number] >= min(usual, 2):
+    # Exports put lines such as "# exported: 2025-02-10" above the table.
+    while len(filled) > 1 and reaches[filled[0]] == 1 and str(head[filled[0]][0])[:2] == "# ":
+        filled.pop(0)
+    wide = [number for number in filled if reaches[number] >= usual] or filled
+    for above, number in enumerate(number for number in filled if number < _LONGEST_PREAMBLE):
+        apart = number <= wide[0] or not reaches[number - 1] or (usual == 1 and above <= 2)
+        fits = apart and reaches[number] >= min(usual, 2) and _names_text(head[number])
+        if fits and _heads_text(_columns(head[number:])):
             return number
     # Only the first row can head a table whose rows spill over, as unquoted commas make them.
     return filled[0] if reaches[filled[0]] > max(usual / 2, 1) else wide[0]

@@ -13,7 +13,7 @@ from wordtide.errors import InputError
 LARGEST_EXPANSION = 200
 ALWAYS_UNPACKED = 200_000_000  # bytes
 _ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("cp874", "cp932", "gb18030", "cp949", "big5hkscs"),
 ]
@@ -54,23 +54,26 @@ def _check_expansion(packed: int, unpacked: int, name: str) -> None:
         )
 
 
-def decode(data: bytes, name: str, encoding: str | None = None) -> str:
-    """Text from bytes, in the encoding given or else the one that chardet finds."""
+def detect_encoding(data: bytes, name: str) -> str:
     import chardet
 
-    encoding = (
-        encoding
-        or chardet.detect(
-            data, max_bytes=max(len(data), 1), include_encodings=_ENCODINGS, compat_names=False
-        )["encoding"]
-    )
+    encoding = chardet.detect(
+        data, max_bytes=max(len(data), 1), include_encodings=_ENCODINGS, compat_names=False
+    )["encoding"]
     if encoding is None:
         raise InputError(f"{name} is not a text file. If it is, name its encoding with --encoding.")
+    return encoding
+
+
+def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+    """Text from bytes, in the encoding given or else the one that chardet finds."""
+    encoding = encoding or detect_encoding(data, name)
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except LookupError as error:
         raise InputError(f"--encoding {encoding!r} is not an encoding. Try utf-8.") from error
     except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
-            f"{name} is not valid {encoding}. Name its encoding with --encoding."
+            f"{name} is not valid {encoding} at line {line:,}. Name its encoding with --encoding."
         ) from error

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,8 +20,12 @@ TEXT_NAMES = frozenset({
     "teksti", "texte", "texto", "testo", "tekst", "текст", "文本", "内容", "本文", "ข้อความ",
 })
 # fmt: on
-# Not a word: digits and their separators, an address, or a code such as "T-1042".
-_NOT_PROSE = r"^\s*(?:[\d\s.,:;/+\-TZ%$€]*|\S+@\S+|\w+://\S+|[[:graph:]]*\d[[:graph:]]*)\s*$"
+# Not a word: digits and their separators, an address, a code such as "T-1042", or a date.
+_NOT_PROSE = (
+    r"^\s*(?:[\d\s.,:;/+\-TZ%$€]*|\S+@\S+|\w+://\S+|[[:graph:]]*\d[[:graph:]]*"
+    r"|(?:\pL+,? )?(?:\d\d?\.? \pL+\.?|\pL+\.? \d\d?),? \d{4}(?:,? [\d:]+.{0,12})?)\s*$"
+)
+_LABEL = r"^[\p{Latin}_/\-]{1,20}$"
 _GROUP_NAME = re.compile(
     r"(thread|conversation|conv|convo|dialog|dialogue|chat)(id|uuid|key|no|number|ts)"
     r"|thread|conversation"
@@ -46,23 +50,33 @@ class Table:
     """The files that were read, which no output may replace."""
 
     def find(self, name: str) -> str | None:
-        """The column called `name`, in any case or spacing, if there is just one."""
+        """The column called `name`, in any case or spacing, if there is just one.
+
+        A field of a nested column is called by its path, such as "message.body".
+        """
         if name in self.frame.columns:
             return name
-        alike = [own for own in self.frame.columns if simple_name(own) == simple_name(name)]
-        return alike[0] if len(alike) == 1 else None
+        for names in (self.frame.columns, [field.name for field in _fields(self.frame)]):
+            alike = [own for own in names if simple_name(own) == simple_name(name)]
+            if alike:
+                return name if name in alike else alike[0] if len(alike) == 1 else None
+        return None
 
     def column(self, name: str) -> pl.Series:
         found = self.find(name)
         if found is None:
-            raise InputError(
-                f"There is no column {name!r} in {self.name}. It has {listed(self.frame.columns)}."
-            )
-        return self.frame[found]
+            names = listed(field.name for field in _fields(self.frame))
+            raise InputError(f"There is no column {name!r} in {self.name}. It has {names}.")
+        if found in self.frame.columns:
+            return self.frame[found]
+        return next(field for field in _fields(self.frame) if field.name == found)
 
     def strings(self, name: str) -> pl.Series:
         """A column of single values, such as ids or texts, as strings."""
         column = self.column(name)
+        if column.dtype == pl.Struct:
+            fields = listed(field.name for field in _fields([column]))
+            raise InputError(f"Column {name!r} of {self.name} is nested. Name one of {fields}.")
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
             raise InputError(f"Column {name!r} of {self.name} holds {column.dtype}, not text.")
         return column.cast(pl.String)
@@ -86,10 +100,10 @@ class Table:
 
     def text_candidates(self) -> list[str]:
         """The columns that may hold the texts: one, unless the table is ambiguous."""
-        sample = self.frame.gather_every(len(self.frame) // 2_000 + 1)
-        plain = [name for name in sample.columns if simple_name(name) == "text"]
-        if plain or sample.width == 1:
-            return plain or sample.columns
+        sample = list(_fields(self.frame.gather_every(len(self.frame) // 2_000 + 1)))
+        plain = [column.name for column in sample if simple_name(column.name) == "text"]
+        if plain or len(sample) == 1:
+            return plain or [sample[0].name]
         sizes = {column.name: _prose_size(column) for column in sample}
         longest = max(sizes.values(), default=0)
         # A telling name counts for a lot, but not against a column of far longer prose.
@@ -116,6 +130,16 @@ class Table:
         return next((name for name in named if not self.frame[name].dtype.is_nested()), None)
 
 
+def _fields(columns: Iterable[pl.Series]) -> Iterator[pl.Series]:
+    """The columns, with each nested one replaced by its fields."""
+    for column in columns:
+        if column.dtype == pl.Struct:
+            inner = column.struct.unnest()
+            yield from _fields(field.alias(f"{column.name}.{field.name}") for field in inner)
+        else:
+            yield column
+
+
 def _is_text_name(name: str) -> bool:
     """Whether a name such as "Review text" or "messageBody" ends in a word for text."""
     words = re.findall(r"[A-Z]?[a-z]+|[^\W_]+", name)
@@ -126,6 +150,10 @@ def _prose_size(column: pl.Series) -> float:
     """Bytes of distinct prose a row: next to none for ids, dates and labels."""
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return 0
-    values = column.cast(pl.String).drop_nulls().unique()
+    filled = column.alias("").cast(pl.String).drop_nulls()
+    values = filled.unique()
+    is_label = len(values) <= len(filled) / 2 and values.str.contains(_LABEL).all()
+    if is_label and not _is_text_name(column.name):
+        return 0
     prose = values.filter(~values.str.contains(_NOT_PROSE))
     return float(prose.str.len_bytes().sum()) / len(column)
