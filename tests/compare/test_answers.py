@@ -239,3 +239,10 @@ def test_a_models_own_training_set_invents_no_drift():
 def test_a_footer_on_every_text_makes_no_topic_vanish():
     result = compare(REFERENCE, [f"{text} Sent from my new telephone today" for text in CALM])
     assert (kinds(result), [theme.kind for theme in result.themes]) == (["boilerplate"], ["new"])
+
+
+def test_a_whole_change_of_subject_is_one_new_and_one_vanished_theme():
+    result = compare(messages(400, "billing"), messages(400, "garden"))
+    named = {theme.kind: set(theme.words) for theme in result.themes[:2]}
+    assert named["new"] <= words_of("garden")
+    assert named["vanished"] <= words_of("billing")

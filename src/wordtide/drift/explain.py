@@ -111,7 +111,11 @@ def _causes(
         causes.append(Cause("empty", *(1 - sets.sizes / sets.totals).tolist()))
     if analysis.words_changed and min(units.independent) >= FEWEST:
         sides = [sets.first_rows[units.chosen & (units.side == side)] for side in (False, True)]
-        causes += text_causes(pool, sides, settings.examples)
+        causes += [
+            cause
+            for cause in text_causes(pool, sides, settings.examples)
+            if abs(cause.current - cause.reference) >= analysis.size.strength / 5  # else no cause
+        ]
     return (*causes, *copy_causes(units.family[sets.document], sets.is_current, settings.seed))
 
 

@@ -69,7 +69,12 @@ def find_themes(space: Space, units: Units, scores: np.ndarray, verdict: Verdict
     # A change of tone has neither a cluster nor a marker, and only the scores can see it.
     risen = sum(theme.g for theme in themes if theme.g > 0)
     if suspects.g > max(word_bar, 2 * risen) and len(themes) <= 3:
-        apart = [t for t in themes if t.g < 0 or suspects.members[t.members].mean() < 0.25]
+        apart = [
+            theme
+            for theme in themes
+            if kind_of(*units.sides[theme.members].sum(axis=0) / search.whole) != "grew"
+            or suspects.members[theme.members].mean() < 0.25
+        ]
         for theme in apart:
             suspects = suspects.without(theme.members)
         return [suspects, *apart]
@@ -165,8 +170,10 @@ class _Search:
         """
         if len(self.space.views) > 1 or (self.totals > _LEAST_REST * self.whole).all():
             return True
-        inside = self.space.holds[theme.members].T @ self.sides[theme.members].sum(axis=1)
-        own = np.argsort(inside**2 / (self.word_rates @ self.whole + 1e-9))[-_MARKER_WORDS:]
+        weights = self.sides[theme.members].sum(axis=1)
+        inside = self.space.holds[theme.members].T @ weights / max(weights.sum(), 1e-9)
+        lift = inside / (self.word_rates @ self.whole / self.whole.sum() + 1e-9)
+        own = np.argsort(inside * np.log(np.maximum(lift / 1.5, 1)))[-_MARKER_WORDS:]
         before, after = self.word_rates[own].sum(axis=0)[:: 1 if theme.g > 0 else -1]
         return bool(after >= 2 * before)
 
@@ -209,8 +216,11 @@ class _Search:
 
     def joined(self, themes: list[Found], new: Found) -> list[Found]:
         """Add a theme to the list, as part of an earlier one if they are the same topic."""
+        # A marker's documents can be about anything, so only a much closer tie says the same.
         ties = [
-            self.tie(old.members, new.members) if old.origin == "topic" and old.g * new.g > 0 else 0
+            self.tie(old.members, new.members) / (1 if old.origin == "topic" else 2.5)
+            if old.g * new.g > 0
+            else 0
             for old in themes
         ]
         if max(ties, default=0) < _SAME_TOPIC:

@@ -5,7 +5,7 @@ import numpy as np
 from wordtide.drift.neighbours import indicator
 from wordtide.drift.space import Space
 
-_LEAST_LIFT = 0.7  # and how many links that is, against those of two nodes that mix at random
+_LEAST_LIFT = 0.25  # and how many links that is, against those of two nodes that mix at random
 _LEAST_LINK = 0.03  # the part of its links that a node must share with the one that it joins
 
 
