@@ -233,6 +233,7 @@ def test_text_in_a_sub_object(read):
     assert texts(table) == ["it is broken again", "thanks a lot", ""]
     assert table.strings("message.from.name").to_list() == [None, "A", None]
     assert table.frame.to_dicts()[1:] == records[1:]
+    assert table.without("message.body").frame.columns == ["kind", "message.from.name"]
     with pytest.raises(InputError, match=r"Name one of 'message\.body'"):
         table.texts(["message"])
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -70,6 +70,12 @@ class Table:
         if found in self.frame.columns:
             return self.frame[found]
         return next(field for field in _fields(self.frame) if field.name == found)
+
+    def without(self, name: str) -> "Table":
+        """The other columns and nested fields, each as a column, to search for a text in."""
+        found = self.column(name).name
+        others = (field for field in _fields(self.frame) if field.name != found)
+        return replace(self, frame=pl.DataFrame(others))
 
     def strings(self, name: str) -> pl.Series:
         """A column of single values, such as ids or texts, as strings."""
