@@ -3,19 +3,20 @@ BIN := .venv/bin
 
 .PHONY: demo test lint
 
-demo: .venv/installed
+demo: .venv/has-demo
 	$(BIN)/wordtide demo
 
-test: .venv/installed
+test: .venv/has-all,dev
 	$(BIN)/pytest
 
-lint: .venv/installed
+lint: .venv/has-all,dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-cache
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[all,dev]"
+# The name of the marker says which extras to install.
+.venv/has-%: pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable ".[$*]"
 	touch $@
