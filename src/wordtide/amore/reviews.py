@@ -1,7 +1,6 @@
 """Reviews from a table, in the columns that the builder works on."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import polars as pl
 from scipy import sparse
@@ -27,7 +26,7 @@ def reviews_from_table(
 ) -> tuple[pl.DataFrame, tuple[str, ...]]:
     """The columns id (the row's number from one), date, stars, summary and text; and notes."""
     summaries = table.strings(summary or _only_column(table, ["summary"], "--summary"))
-    rest = table if text else replace(table, frame=table.frame.drop(summaries.name))
+    rest = table if text else table.without(summaries.name)
     dates = read_dates(table, date, order=date_order)
     reviews = pl.select(
         id=pl.int_range(1, len(summaries) + 1),

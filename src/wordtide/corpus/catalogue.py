@@ -101,7 +101,7 @@ def with_catalogue(table: Table, catalogue: Table) -> Table:
     if len(lost):
         notes.append(f"{len(lost):,} row(s) of {catalogue.name} name no file: {listed(lost)}.")
     rows = pl.Series([row_of.get(file) for file in table.frame["file"]], dtype=pl.UInt32)
-    added = catalogue.frame.drop(column).select(pl.all().gather(rows))
+    added = catalogue.frame.drop(column, strict=False).select(pl.all().gather(rows))
     added = added.rename(lambda name: f"catalogue_{name}" if table.find(name) else name)
     frame = table.frame.hstack(added.get_columns())
     return Table(frame, table.name, tuple(notes), (*table.files, *catalogue.files))

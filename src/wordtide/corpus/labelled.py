@@ -57,5 +57,5 @@ def text_columns_for(
         if table.frame.width == 1 or label in map(table.find, given or ()):
             raise InputError(f"Column {label!r} of {table.name} cannot be both text and --label.")
         if not given:
-            table = replace(table, frame=table.frame.drop(label))
+            table = table.without(label)
     return table.text_columns(given)
