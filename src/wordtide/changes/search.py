@@ -59,6 +59,7 @@ class Search:
         is_topic = np.arange(holders.shape[0]) < self.features.topics
         peers = np.where(is_topic, is_topic.sum(), (~is_topic).sum())
         bars = 2 * np.log(shapes.looks(self.count) * peers / alpha)
+        bars -= is_topic * np.log(np.pi * bars / 2)  # topics are large enough for chi-squared
         # A feature cannot pass unless it would with all its documents in the thinnest period.
         sizes = np.bincount(self.period, units.worth)
         most = 2 * (holders @ units.worth) * np.log(sizes.sum() / sizes.min())

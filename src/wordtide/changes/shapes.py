@@ -12,7 +12,7 @@ Kind = Literal["step", "burst", "trend"]
 
 _LEAST_RATIO = 1.5
 _COMMONEST = 0.4  # a feature that is this common even at its lowest is the corpus itself
-_EXTRA_EDGE = 7  # of G, which a burst or a trend must gain for having two dates to fit
+_EDGES = {"burst": 4, "trend": 2}  # of G, which each must gain over a step for its second date
 _SHORTEST_TREND = 4  # periods
 _GRID = 40  # dates tried for each end of a trend
 
@@ -101,10 +101,9 @@ def fit(counts: np.ndarray, sizes: np.ndarray) -> Shape:
     rivals = [_burst(*totals), _trend(counts, sizes)]
     best = max(rivals, key=lambda shape: abs(shape.g))
     # Real rates wobble more than chance, and a shape must gain more than that wobble.
-    rates = counts / sizes
-    steps = np.diff(rates) ** 2 / (1 / sizes[1:] + 1 / sizes[:-1]) / (rates[1:] + rates[:-1] + 1e-9)
-    wobble = max(1, 2 * np.median(steps) / 0.455)
-    return best if abs(best.g) > abs(step.g) + _EXTRA_EDGE * min(wobble, 10) else step
+    perfect = margin(counts, sizes).sum() - margin(counts.sum(), sizes.sum())
+    wobble = max(1, (perfect - max(abs(best.g), abs(step.g))) / max(count - 3, 1))
+    return best if abs(best.g) > abs(step.g) + _EDGES[best.kind] * min(wobble, 10) else step
 
 
 def _burst(counts: np.ndarray, sizes: np.ndarray) -> Shape:

@@ -23,7 +23,8 @@ class Features:
 
     @classmethod
     def of(cls, pool: Pool, distinct: Distinct, space: Space) -> "Features":
-        tree = sparse.csr_matrix(topic_tree(space))
+        # Loosely joined nodes are whole eras, which say nothing about what changed.
+        tree = sparse.csr_matrix(topic_tree(space, least_lift=0.7))
         topics = tree @ indicator(space.views[-1].clusters, tree.shape[1])
         stems = presence(pool.stems.count(distinct.counts))
         common = stems[:, document_frequency(stems) >= COMMON]

@@ -5,12 +5,14 @@ import numpy as np
 from wordtide.drift.neighbours import indicator
 from wordtide.drift.space import Space
 
-_LEAST_LIFT = 0.25  # and how many links that is, against those of two nodes that mix at random
 _LEAST_LINK = 0.03  # the part of its links that a node must share with the one that it joins
 
 
-def topic_tree(space: Space) -> np.ndarray:
-    """A matrix of nodes by the last view's clusters, with ones where a node holds a cluster."""
+def topic_tree(space: Space, least_lift: float = 0.25) -> np.ndarray:
+    """A matrix of nodes by the last view's clusters, with ones where a node holds a cluster.
+
+    Two nodes join if they have `least_lift` times the links of two that mix at random.
+    """
     view = space.views[-1]
     count = view.clusters.max() + 1
     members = indicator(view.clusters, count)
@@ -28,7 +30,7 @@ def topic_tree(space: Space) -> np.ndarray:
         return lift * (links[rows] >= _LEAST_LINK * np.minimum(own, degrees))
 
     lift = lifts(slice(None))
-    while lift.max() >= _LEAST_LIFT:
+    while lift.max() >= least_lift:
         first, second = divmod(int(lift.argmax()), count)
         links[first] += links[second]
         links[:, first] += links[:, second]

@@ -4,6 +4,7 @@ from rich.text import Text
 
 from wordtide.drift.result import Comparison
 from wordtide.report import sentences
+from wordtide.report.numbers import counted
 from wordtide.report.terminal import line
 
 _THEMES = 6
@@ -33,7 +34,7 @@ def comparison_text(result: Comparison, width: int) -> Text:
         start = line(f"{theme.id:>2} {kind:<{max(map(len, kinds))}} {rates:>12}  ")
         listed.append(start + line(sentences.theme_words(theme, 8), "bold"))
     if len(result.themes) > _THEMES:
-        listed.append(line(f"   and {len(result.themes) - _THEMES} more themes", "dim"))
+        listed.append(line(f"   and {counted(len(result.themes) - _THEMES, 'more theme')}", "dim"))
     for direction in ("rose", "fell"):
         if words := sentences.shown_words(result, direction, 12)["word"].to_list():
             listed.append(line(f"Words that {direction}: {', '.join(words)}"))
