@@ -75,7 +75,11 @@ def weeks(data, seeds, every):
 
     def is_unusual(table, monday):
         past = table.filter(pl.col("date").is_between(monday - 17 * week, monday + week, "left"))
-        return bool(wordtide.compare(past, last="week", as_of=monday + week).unusual)
+        try:
+            return bool(wordtide.compare(past, last="week", as_of=monday + week).unusual)
+        except wordtide.InputError as refusal:  # the corpus lacks some days
+            print(refusal)
+            return False
 
     for monday in (datetime.date(2020, 3, 9), datetime.date(2022, 2, 21)):
         print(f"week of {monday}: unusual {is_unusual(rows, monday)}", flush=True)

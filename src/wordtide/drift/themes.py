@@ -174,8 +174,9 @@ class _Search:
         inside = self.space.holds[theme.members].T @ weights / max(weights.sum(), 1e-9)
         lift = inside / (self.word_rates @ self.whole / self.whole.sum() + 1e-9)
         own = np.argsort(inside * np.log(np.maximum(lift / 1.5, 1)))[-_MARKER_WORDS:]
+        own = own[lift[own] > 1.5]
         before, after = self.word_rates[own].sum(axis=0)[:: 1 if theme.g > 0 else -1]
-        return bool(after >= 2 * before)
+        return bool(after >= 2 * before and inside[own].sum() >= 0.5)
 
     def closeness(self, members: np.ndarray) -> np.ndarray:
         """The part of each document's neighbourhood that lies in a set."""
