@@ -125,5 +125,5 @@ def test_no_examples_quotes_nothing(wordtide):
 def test_demo(wordtide):
     run = wordtide("demo")
     assert run.status == 0
-    assert "emancipation" in Path("wordtide-demo.html").read_text()
-    assert "terrorists" in Path("wordtide-demo-timeline.html").read_text()
+    assert "terrorists" in Path("wordtide-demo.html").read_text()
+    assert "Qaida" in Path("wordtide-demo-timeline.html").read_text()

@@ -11,10 +11,11 @@ def demo(
         Path, Option("--report", metavar="FILE", help="The report; the timeline goes beside it.")
     ] = Path("wordtide-demo.html"),
 ) -> None:
-    """Compare State of the Union addresses before and after 1861, and trace them from 1790."""
+    """Compare State of the Union addresses before and after 2001, and trace them from 1790."""
     from wordtide.changes.api import timeline
     from wordtide.cli.output import print_result
     from wordtide.corpus.addresses import state_of_the_union
+    from wordtide.corpus.table import Table
     from wordtide.drift.api import compare
     from wordtide.files import check_outputs
     from wordtide.report.comparison_text import comparison_text
@@ -22,8 +23,8 @@ def demo(
 
     second = report.with_name(f"{report.stem}-timeline{report.suffix}")
     check_outputs(report, second)
-    paragraphs = state_of_the_union()
-    result = compare(paragraphs, since="1840", split_at="1861", until="1868", id="address")
+    paragraphs = Table(state_of_the_union(), "State of the Union addresses")
+    result = compare(paragraphs, since="1981", split_at="2001-09-11", until="2008", id="address")
     result.save_report(report)
     print_result(result, comparison_text, json=False, written=[report])
     print()

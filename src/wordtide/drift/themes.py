@@ -21,7 +21,8 @@ Kind = Literal["new", "grew", "shrank", "vanished"]
 MOST_THEMES = 12
 _LEAST_RATIO = 1.5
 _COMMONEST = 0.4  # a rate on the lower side above this is the rest of the corpus, not a theme
-_COMMONEST_MARKER = 0.15  # a word that more of both sets hold shows style, not a subject
+_COMMONEST_MARKER = 0.2  # a commoner word that merely grew shows style, not a subject
+_BROADEST_TONE = 0.3  # more of the current set than this is everything moving, not a theme
 _MARKER_WORDS = 12
 _WORD_COST = 5  # of G, since words that were picked for their change flatter a marker
 _LEAST_REST = 0.3
@@ -67,8 +68,9 @@ def find_themes(space: Space, units: Units, scores: np.ndarray, verdict: Verdict
             marker = marker.without(best.members)
 
     # A change of tone has neither a cluster nor a marker, and only the scores can see it.
+    is_narrow = units.sides[suspects.members, 1].sum() <= _BROADEST_TONE * search.whole[1]
     risen = sum(theme.g for theme in themes if theme.g > 0)
-    if suspects.g > max(word_bar, 2 * risen) and len(themes) <= 3:
+    if suspects.g > max(word_bar, 2 * risen) and len(themes) <= 3 and is_narrow:
         apart = [
             theme
             for theme in themes
@@ -84,7 +86,7 @@ def find_themes(space: Space, units: Units, scores: np.ndarray, verdict: Verdict
 def kind_of(before: float, after: float) -> Kind:
     """What to call a change between two rates. Any theme has a few look-alikes in both sets."""
     if after > before:
-        return "new" if before <= after / 5 else "grew"
+        return "new" if before <= min(after / 5, 0.05) else "grew"
     return "vanished" if after <= before / 10 else "shrank"
 
 
@@ -103,7 +105,8 @@ class _Search:
         self.whole = self.totals = self.sides.sum(axis=0, dtype=np.float64)
         self.word_counts = space.holds.T @ self.sides
         self.word_rates = self.word_counts / self.totals
-        self.telling = self.word_rates.min(axis=1) <= _COMMONEST_MARKER
+        low, high = np.sort(self.word_rates, axis=1).T
+        self.telling = (high <= _COMMONEST_MARKER) | (high >= 5 * low)
 
     def set_aside(self, members: np.ndarray) -> None:
         self.word_counts -= self.space.holds[members].T @ self.sides[members]
