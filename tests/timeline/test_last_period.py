@@ -152,3 +152,10 @@ def test_the_recipes_in_the_docs(tmp_path, table, alerts):
         shell("python -m pytest -q -p no:cacheprovider test_drift.py", tmp_path).returncode
         == alerts
     )
+
+
+def test_no_examples_hides_a_column_of_free_text():
+    sets = channels(60, 60, 0), channels(60, 60, 1)
+    result = compare(*sets, segment="text", watch=["text", "channel"], examples=False)
+    assert result.segments.table["segment"].to_list() == ["(rare)"]
+    assert [set(w.table["value"]) for w in result.watched] == [{"(rare)"}, {"mail", "chat"}]

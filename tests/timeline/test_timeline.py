@@ -103,3 +103,17 @@ def test_clicking_a_change_opens_its_explanation(open_report, tmp_path, width):
     assert not page.locator(".why").is_visible()
     page.click(".pins .badge")
     assert page.locator(".why mark").first.inner_text() in words_of("outage")
+
+
+def test_a_flood_of_one_message_is_a_change_and_a_doubled_export_is_not():
+    table = weekly(8, 100)
+    flood = pl.DataFrame(
+        {"text": ["Claim your free prize"] * 40, "date": datetime.date(2026, 2, 3)}
+    )
+    [change] = timeline(pl.concat([table, flood]), by="week").changes
+    assert (str(change.period), change.kind, "prize" in change.words) == (
+        "2026-02-02",
+        "burst",
+        True,
+    )
+    assert not timeline(pl.concat([table, *[table[300:400]] * 12]), by="week").changes

@@ -5,8 +5,9 @@ import polars as pl
 
 from wordtide.batches import one_blas_thread
 from wordtide.changes.calendar import Calendar, build_calendar
+from wordtide.changes.floods import find_floods
 from wordtide.changes.result import Change, Season, Timeline
-from wordtide.changes.search import Course, Search
+from wordtide.changes.search import MOST_CHANGES, Course, Search
 from wordtide.changes.seasons import comes_every_year, find_seasons
 from wordtide.corpus.read import Source, read_table
 from wordtide.corpus.window import Day, dated_rows
@@ -93,7 +94,7 @@ class _Survey:
         self.distinct = distinct = pool.distinct(calendar.rows, settings.seed)
         many = len(distinct.first_rows) >= 2 * FEWEST_FOR_CALM
         self.space = pool.space(distinct, settings.seed) if many else None
-        groups = pool.group_numbers(calendar.rows)
+        self.groups = groups = pool.group_numbers(calendar.rows)
         copies = self.space.copies if self.space else None
         self.units = find_units(distinct.document, calendar.place, groups, copies, settings.seed)
         # Shapes are fitted on the periods that hold documents, as if the gaps were closed.
@@ -115,6 +116,7 @@ class _Survey:
             features = Features.of(self.pool, self.distinct, self.space)
             search = Search(features, self.units, self.period, len(self.filled))
             courses = search.courses(*search.candidates(self.settings.alpha, self.settings.seed))
+            courses = self._with_floods(courses)
             surprise = features.surprises(search.weights(worth), _BASELINE)
             strength[self.filled] = np.sqrt(surprise / np.bincount(self.period, worth) / 10)
         changes = []
@@ -144,9 +146,27 @@ class _Survey:
                 )
         return tuple(changes), tuple(seasons), np.minimum(strength, 1)
 
+    def _with_floods(self, courses: list[Course]) -> list[Course]:
+        family, kept = self.units.family, np.isin(self.calendar.place, self.filled)
+        period = np.searchsorted(self.filled, self.calendar.place)
+        sent = np.column_stack([family[self.distinct.document], period, self.groups])[kept]
+        sizes = np.bincount(self.period, self.units.worth)
+        floods = [
+            flood
+            for flood in find_floods(family, sent, sizes, self.settings.alpha / 10)
+            if not any(course.members[flood.members].any() for course in courses)
+        ]
+        return sorted(courses + floods, key=lambda course: -abs(course.shape.g))[:MOST_CHANGES]
+
     def _words(self, members: np.ndarray, during: np.ndarray) -> tuple[str, ...]:
         worth, common = self.units.worth, document_frequency(self.holds) >= COMMON
-        ids = distinctive(self.holds, members & during, worth > 0, worth > 0, common)
+        weights, members = (
+            (worth > 0) * 1,
+            members & during if (members & during).any() else members,
+        )
+        if weights[members].sum() <= 1:  # a flood's copies are all that it has
+            weights, common = np.bincount(self.distinct.document), common | self.settings.examples
+        ids = distinctive(self.holds, members, weights, weights, common)
         return self.speller.distinct_words(ids, members)
 
     def _change(self, course: Course) -> Change:

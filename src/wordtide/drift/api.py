@@ -9,7 +9,7 @@ from wordtide.corpus.read import Source, read_table
 from wordtide.corpus.table import Table
 from wordtide.corpus.window import Day
 from wordtide.drift.analysis import analyse
-from wordtide.drift.columns import by_segment, watch_column
+from wordtide.drift.columns import by_segment, watch_column, without_rare_labels
 from wordtide.drift.detector import Detector, choose_detector
 from wordtide.drift.explain import explain
 from wordtide.drift.history import with_history
@@ -107,6 +107,8 @@ def compare(
     rows = selection.reference, selection.current
     watched = [watch] if isinstance(watch, str) else list(watch or ())
     columns = [pool.strings(name) for name in filter(None, [segment, *watched])]
+    if not examples:
+        columns = list(map(without_rare_labels, columns))
     with one_blas_thread():
         analysis = analyse(pool, *rows, settings)
         result = explain(pool, analysis, rows, selection.names, settings)

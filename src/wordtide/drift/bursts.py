@@ -34,8 +34,7 @@ def find_bursts(
         np.bincount(sent[sent[:, 1] == s, 0], minlength=family.max() + 1) for s in (0, 1)
     )
     reference, current = int(before.sum()), int(after.sum())
-    one_sided = np.sort((before + after)[np.minimum(before, after) <= 1])
-    usual = one_sided[-_MANY] if len(one_sided) >= _MANY else 1
+    usual = usual_copies((before + after)[np.minimum(before, after) <= 1])
     before, after = before[large], after[large]
     g = signed_g(before, after, reference, current)
     low, high = np.sort([before / reference, after / current], axis=0)
@@ -56,3 +55,8 @@ def find_bursts(
         p_values[i] = min(2 * len(large) * np.exp(ways).sum(), 1)
     found = p_values <= level
     return Bursts(float(p_values.min()), large[found], g[found])
+
+
+def usual_copies(sizes: np.ndarray) -> int:
+    """How many copies a faulty export gives, from the sizes of families in just one set."""
+    return int(np.sort(sizes)[-_MANY]) if len(sizes) >= _MANY else 1

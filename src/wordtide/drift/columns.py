@@ -7,6 +7,7 @@ from wordtide.drift.analysis import FEWEST, Analysis
 from wordtide.drift.calibration import rank_deviations
 from wordtide.drift.gtest import chance_of, corrected_g
 from wordtide.drift.result import Segments, Watched
+from wordtide.drift.space import COMMON
 
 _MOST_SEGMENTS = 20
 _MOST_VALUES = 20
@@ -108,6 +109,15 @@ def watch_column(
         keys = {"part": pl.lit(part), "theme": pl.lit(theme_id, pl.Int64), "rows": pl.lit(len(own))}
         tables.append(table.with_columns(**keys).select(*keys, *table.columns))
     return Watched(values.name, pl.concat(tables))
+
+
+def without_rare_labels(values: pl.Series) -> pl.Series:
+    """Hide the values that few rows have, since a column of free text would quote them."""
+    if _numbers(values.str.strip_chars()) is not None:
+        return values
+    value = pl.first()
+    hidden = pl.when(pl.len().over(value) >= COMMON).then(value).otherwise(pl.lit("(rare)"))
+    return values.to_frame().select(hidden).to_series()
 
 
 def _numbers(typed: pl.Series) -> pl.Series | None:
