@@ -170,8 +170,9 @@ def test_ignore_looks_past_a_footer():
         (["same"] * 100, ["same"] * 100),
         (["", None, "..."], ["", " "]),
         (REFERENCE, [""] * 3),
+        (["same"] * 100, [""] * 3),
     ],
-    ids=["eight", "three", "identical", "no words", "one side empty"],
+    ids=["eight", "three", "identical", "no words", "one side empty", "copies against nothing"],
 )
 def test_too_few_to_tell(reference, current):
     result = compare(reference, current)

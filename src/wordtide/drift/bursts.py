@@ -24,7 +24,7 @@ def find_bursts(
 ) -> Bursts:
     """Test each large family of rows by Fisher's exact test, with Bonferroni's correction."""
     large = np.flatnonzero(np.bincount(family) >= LEAST_COPIES)
-    if not len(large):
+    if not len(large) or is_current.all() or not is_current.any():
         return Bursts(None, large, np.zeros(0))
     from scipy.special import gammaln
 
