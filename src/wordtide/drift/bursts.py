@@ -25,7 +25,7 @@ def find_bursts(
     """Test each large family of rows by Fisher's exact test, with Bonferroni's correction."""
     large = np.flatnonzero(np.bincount(family) >= LEAST_COPIES)
     if not len(large) or is_current.all() or not is_current.any():
-        return Bursts(None, large, np.zeros(0))
+        return Bursts(None, large[:0], np.zeros(0))
     from scipy.special import gammaln
 
     # A group that repeats a message has sent it once.
