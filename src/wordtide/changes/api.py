@@ -14,7 +14,7 @@ from wordtide.corpus.window import Day, dated_rows
 from wordtide.drift.analysis import FEWEST_FOR_CALM, analyse
 from wordtide.drift.explain import explain
 from wordtide.drift.features import Features
-from wordtide.drift.pool import Names, Pool, build_pool
+from wordtide.drift.pool import Names, Pool, as_list, build_pool
 from wordtide.drift.settings import Settings
 from wordtide.drift.space import COMMON
 from wordtide.drift.units import find_units
@@ -61,7 +61,7 @@ def timeline(
     dated = dated_rows([table], date, date_order, since, until)
     pool = build_pool([table], text=text, id=id, group=group, ignore=ignore)
     calendar = build_calendar(pool, dated, by)
-    terms = dict.fromkeys([track] if isinstance(track, str) else track or ())
+    terms = dict.fromkeys(as_list(track))
     tracked = [calendar.tracked(pool, term) for term in terms]
     with one_blas_thread():
         survey = _Survey(pool, calendar, settings)

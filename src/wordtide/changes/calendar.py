@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from wordtide.corpus.periods import Period, choose_period, day_range_label
-from wordtide.corpus.window import Dated
+from wordtide.corpus.window import Dated, usual_gap
 from wordtide.drift.analysis import FEWEST
 from wordtide.drift.pool import Pool
 from wordtide.errors import InputError
@@ -47,7 +47,7 @@ class Calendar:
         status = np.full(len(sizes), "ok", object)
         status[sizes < max(FEWEST, _THIN * np.median(sizes[sizes > 0]))] = "thin"
         known = np.unique(self.days)
-        gap = np.quantile(np.diff(known).astype(int), 0.95, method="higher")
+        gap = usual_gap(known)
         if (known[0] - self.period.start(self.span[0])).astype(int) >= gap:
             status[0] = "unfinished"
         if (self.period.end(self.span[-1]) - known[-1]).astype(int) >= gap:

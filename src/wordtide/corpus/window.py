@@ -62,6 +62,12 @@ def narrowed(table: Table, date: str | None, order: str | None, since: Day, unti
     return replace(table, frame=frame, notes=table.notes + dated.notes)
 
 
+def usual_gap(days: np.ndarray) -> int:
+    """The days between sorted, distinct dates that are seldom exceeded, such as a weekend."""
+    gaps = np.diff(days).astype(int)
+    return int(np.quantile(gaps, 0.95, method="higher")) if len(gaps) else 1
+
+
 def span_label(first: np.ndarray, last: np.ndarray) -> str:
     known = ~np.isnat(first)
     if not known.any():

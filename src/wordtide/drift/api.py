@@ -13,7 +13,7 @@ from wordtide.drift.columns import by_segment, watch_column, without_rare_labels
 from wordtide.drift.detector import Detector, choose_detector
 from wordtide.drift.explain import explain
 from wordtide.drift.history import with_history
-from wordtide.drift.pool import Names, build_pool
+from wordtide.drift.pool import Names, as_list, build_pool
 from wordtide.drift.result import Comparison
 from wordtide.drift.selection import select_rows
 from wordtide.drift.settings import Settings
@@ -105,8 +105,7 @@ def compare(
     pool = build_pool(tables, text=text, id=id, group=group, ignore=ignore, embed=embed, seed=seed)
     pool = replace(pool, notes=pool.notes + selection.notes)
     rows = selection.reference, selection.current
-    watched = [watch] if isinstance(watch, str) else list(watch or ())
-    columns = [pool.strings(name) for name in filter(None, [segment, *watched])]
+    columns = [pool.strings(name) for name in filter(None, [segment, *as_list(watch)])]
     if not examples:
         columns = list(map(without_rare_labels, columns))
     with one_blas_thread():

@@ -88,6 +88,10 @@ class Pool:
         return _strings(self.tables, column)
 
 
+def as_list(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
+
+
 def build_pool(
     tables: Sequence[Table],
     *,
@@ -162,7 +166,7 @@ def _text_columns(tables: Sequence[Table], text: Names) -> list[list[str]]:
 
 
 def _without(texts: pl.Series, patterns: Names) -> pl.Series:
-    for pattern in [patterns] if isinstance(patterns, str) else patterns or ():
+    for pattern in as_list(patterns):
         try:
             texts = texts.str.replace_all(f"(?m){pattern}", " ")
         except pl.exceptions.PolarsError as error:

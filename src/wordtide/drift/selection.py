@@ -9,7 +9,7 @@ import numpy as np
 from wordtide.corpus.dates import parse_date
 from wordtide.corpus.periods import Period, day_label, day_range_label
 from wordtide.corpus.table import Table
-from wordtide.corpus.window import Dated, Day, dated_rows, span_label
+from wordtide.corpus.window import Dated, Day, dated_rows, span_label, usual_gap
 from wordtide.errors import InputError
 
 
@@ -100,9 +100,8 @@ def _last_period(dated: Dated, period: Period, baseline: int, today: datetime.da
             "is meant to be old, give --as-of."
         )
     # A queue that is closed at weekends stops early every week, and that is not a broken export.
-    gaps = np.diff(known[known >= period.start(target - 12)]).astype(int)
-    usual_gap = int(np.quantile(gaps, 0.95, method="higher")) if len(gaps) else 1
-    if (period.end(target) - known[-1]).astype(int) >= usual_gap:
+    gap = usual_gap(known[known >= period.start(target - 12)])
+    if (period.end(target) - known[-1]).astype(int) >= gap:
         raise InputError(
             f"The data stops on {final}, before the end of {wanted}. The export looks unfinished."
         )

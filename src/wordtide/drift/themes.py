@@ -143,11 +143,11 @@ class _Search:
     def topic(self, bar: float) -> Found | None:
         """The most changed node of the tree, with its edge redrawn along the neighbour links."""
         clusters = self.view.clusters
-        counts = np.column_stack([np.bincount(clusters, side) for side in self.sides.T])
-        g = self.evidence(self.tree @ counts)
+        counts = self.tree @ np.column_stack([np.bincount(clusters, side) for side in self.sides.T])
+        g = self.evidence(counts)
         # A broad node gathers more evidence than its parts and says less, so where evidence is
         # plentiful the purest node is taken.
-        breadth = (self.tree @ counts).sum(axis=1) / self.whole.sum()
+        breadth = counts.sum(axis=1) / self.whole.sum()
         plentiful = np.abs(g) > _PLENTY * bar
         if plentiful.any():
             node = (np.abs(g) * plentiful / (breadth + 1e-9)).argmax()
